@@ -1,0 +1,1 @@
+"""Mark a language model's answers, and prove that a suspect model learned from them."""

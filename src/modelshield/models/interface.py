@@ -1,0 +1,47 @@
+"""What the rest of the package may ask of a language model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypedDict
+
+from pydantic import Field
+
+from modelshield.settings import Settings
+
+
+class Message(TypedDict):
+    role: str
+    content: str
+
+
+class Sampling(Settings):
+    """All that shapes a reply. A model's own generation config adds only its end tokens."""
+
+    max_new_tokens: int = Field(default=256, ge=1, le=32_768)
+    temperature: float = Field(default=0.8, ge=0, le=10)  # 0 is greedy
+    top_k: int = Field(default=50, ge=0)  # 0 keeps every token
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A request for one reply, whose random choices come from `seed` and nothing else."""
+
+    messages: Sequence[Message]
+    seed: int
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A conversation whose reply starts with `opening` and must go on with one of `options`."""
+
+    messages: Sequence[Message]
+    opening: str
+    options: Sequence[str]
+
+
+class LanguageModel(Protocol):
+    def sample(self, prompts: Sequence[Prompt], sampling: Sampling) -> Iterator[tuple[int, str]]:
+        """Yield each prompt's index and its reply, stripped, as soon as that reply is finished."""
+
+    def rank(self, choices: Sequence[Choice]) -> Iterator[tuple[int, list[str]]]:
+        """Yield each choice's index and its options, the likeliest first."""

@@ -1,0 +1,49 @@
+"""The settings of a fine-tuning, and the record that it leaves."""
+
+from typing import Literal
+
+import msgspec
+from pydantic import Field, PositiveInt
+
+from modelshield.settings import Settings
+
+
+class Lora(Settings):
+    rank: PositiveInt = 16
+    alpha: PositiveInt = 32
+    dropout: float = Field(default=0.05, ge=0, lt=1)
+
+
+class Training(Settings):
+    method: Literal["full", "lora", "qlora"] = "full"
+    epochs: PositiveInt = 3
+    # Earlier epochs after which a copy is kept too, so that one training serves a sweep.
+    save_epochs: list[PositiveInt] = []
+    learning_rate: float = Field(default=2e-4, gt=0)
+    # Rows in one optimiser step, over all devices.
+    batch_size: PositiveInt = 16
+    warmup_steps: int = Field(default=0, ge=0)
+    max_length: int = Field(default=1024, ge=8)
+    dropout: bool = False
+    lora: Lora = Lora()
+    checkpoint_seconds: float = Field(default=600, gt=0)
+
+    @property
+    def kept_epochs(self) -> list[int]:
+        return sorted({*self.save_epochs, self.epochs})
+
+
+class TrainingRecord(msgspec.Struct):
+    rows: int
+    # Rows whose answer lost its end, and rows whose question alone filled `max_length`.
+    rows_truncated: int
+    rows_lost: int
+    steps: int
+    resumed_from_step: int
+    # Mean loss on the answer tokens of a fixed sample of the training rows.
+    loss_before: float
+    loss_after: float
+    device: str
+    precision: str
+    processes: int
+    seconds: float
