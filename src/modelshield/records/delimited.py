@@ -69,14 +69,15 @@ def _find_header(top: list[str], delimiters: str, is_field: IsField) -> tuple[in
     """Return the header's index among the top lines, and its delimiter."""
     splits = [(index, _split(line, delimiters, is_field)) for index, line in enumerate(top)]
     splits = [(index, split) for index, split in splits if split.filled]
-    # A title fills one cell. Below a wider line, one wanted name is more likely a value.
+    # A title usually fills one cell, so the header is usually the first line that fills more.
     wide = next((at for at, (_, split) in enumerate(splits) if split.filled > 1), len(splits))
+    first_wide = splits[wide : wide + 1]
     headers = [
-        *((index, split) for index, split in splits[:2] if split.known > 1),
+        *((index, split) for index, split in first_wide if split.known > 1),
         *((index, split) for index, split in splits[: wide + 1] if split.known),
+        # Further down, a single wanted name is more likely a value than a header.
         *((index, split) for index, split in splits if split.known > 1),
-        *splits[wide : wide + 1],
-        *splits,
+        *(first_wide or splits),  # No name is known: the message will list this line's.
     ]
     return next(((index, split.delimiter) for index, split in headers), (0, delimiters[0]))
 

@@ -20,6 +20,7 @@ Row = Mapping[str, object] | str
 _JSON = msgspec.json.Decoder(float_hook=str)
 _JSON_ERRORS = (msgspec.DecodeError, RecursionError)
 _BETWEEN_JSON_ROWS = re.compile(rb"[\s,]*")
+_LONE_SURROGATE = re.compile(rb"\\ud[89ab]\w\w(?!\\ud[c-f])[^\\]", re.IGNORECASE)
 _OPENS_JSON = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:|[\[{]$')
 
 
@@ -86,10 +87,11 @@ def _plain_rows(path: Path, is_field: IsField) -> Iterator[tuple[int, str]]:
         cause = "this looks like JSON or a table; end the file's name in .json, .csv or .tsv"
         raise bad_line(path, number, cause)
     for number, line in _filled_lines(path, MAX_TEXT_CHARACTERS + 1):
-        if len(line.removesuffix("\n")) > MAX_TEXT_CHARACTERS:
+        text = line.removesuffix("\n")
+        if len(text) > MAX_TEXT_CHARACTERS:
             cause = f"the line is over the limit of {MAX_TEXT_CHARACTERS:,} characters"
             raise bad_line(path, number, cause)
-        yield number, line
+        yield number, text
 
 
 def _json_rows(path: Path) -> Iterator[tuple[int, object]]:
@@ -100,7 +102,8 @@ def _json_rows(path: Path) -> Iterator[tuple[int, object]]:
         try:
             yield number, _JSON.decode(text)
         except _JSON_ERRORS as error:
-            raise _broken_json(path, number, error) from error
+            data = text.encode() if isinstance(text, str) else bytes(text)
+            raise _broken_json(path, number, data, error) from error
 
 
 def _json_spans(path: Path, is_array: bool) -> Iterator[tuple[int, msgspec.Raw]]:
@@ -113,9 +116,7 @@ def _json_spans(path: Path, is_array: bool) -> Iterator[tuple[int, msgspec.Raw]]
         else:
             spans = msgspec.json.Decoder(msgspec.Raw).decode_lines(data)
     except _JSON_ERRORS as error:
-        byte = re.search(r"\(byte (\d+)\)", str(error))
-        offset = int(byte[1]) if byte else len(data.rstrip())
-        raise _broken_json(path, 1 + data.count(b"\n", 0, offset), error) from error
+        raise _broken_json(path, 1, data, error) from error
     number, start = 1, 0
     end = data.index(b"[") + 1 if is_array else 0
     for span in spans:
@@ -126,8 +127,14 @@ def _json_spans(path: Path, is_array: bool) -> Iterator[tuple[int, msgspec.Raw]]
         yield number, span
 
 
-def _broken_json(path: Path, line: int, error: Exception) -> InputError:
-    return bad_line(path, line, f"broken JSON: {str(error).removeprefix('JSON is malformed: ')}")
+def _broken_json(path: Path, first_line: int, data: bytes, error: Exception) -> InputError:
+    byte = re.search(r"\(byte (\d+)\)", str(error))
+    offset = min(int(byte[1]) if byte else len(data), len(data.rstrip()))
+    cause = str(error).removeprefix("JSON is malformed: ")
+    # msgspec reports this one as a short escape or a cut file.
+    if _LONE_SURROGATE.search(data[max(0, offset - 14) : offset + 14]):
+        cause = "a text has a lone surrogate, which is half of a character"
+    return bad_line(path, first_line + data.count(b"\n", 0, offset), f"broken JSON: {cause}")
 
 
 def _parquet_rows(path: Path, is_field: IsField) -> Iterator[tuple[int, object]]:
