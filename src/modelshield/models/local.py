@@ -1,51 +1,109 @@
 """A language model whose weights run in this process."""
 
+import logging
+import sys
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from modelshield.models.attention import PACKED, can_pack
 from modelshield.models.chat import encode, render
+from modelshield.models.decoding import decode
 from modelshield.models.device import fast_dtype, pick_device
 from modelshield.models.interface import Choice, Prompt, Sampling
+from modelshield.models.kernels import speed_up
 from modelshield.models.loading import load
+from modelshield.models.rows import Row, draw
+from modelshield.models.unpacked import decode_unpacked
+
+log = logging.getLogger(__name__)
+
+# A prompt is cut only if it leaves its reply fewer tokens than this.
+_LEAST_ROOM = 32
 
 
 class LocalModel:
+    """A model folder, an adapter folder or a Hub name, by default in the device's fast precision."""
+
     def __init__(self, model: str, dtype: torch.dtype | None = None) -> None:
         device = pick_device()
-        network, self.tokenizer = load(model, dtype or fast_dtype(device))
-        self.network = network.to(device)
-        self.context = network.config.max_position_embeddings
-        ends = np.ravel(network.generation_config.eos_token_id).tolist()
-        self.ends = {self.tokenizer.eos_token_id, *ends}
+        self._network, self.tokenizer = load(model, dtype or fast_dtype(device))
+        self._network.to(device)
+        config = self._network.config
+        self._context = getattr(config.get_text_config(), "max_position_embeddings", sys.maxsize)
+        ends = np.ravel(self._network.generation_config.eos_token_id).tolist()
+        self._ends = {self.tokenizer.eos_token_id, *ends} - {None}
+        if can_pack(config):
+            self._network.set_attn_implementation(PACKED)
+            speed_up(self._network)
+            self._decode = decode
+        else:
+            log.warning(
+                "%s (%s) cannot use packed batches, so it is slow", model, config.model_type
+            )
+            self._decode = decode_unpacked
 
-    @torch.inference_mode()
     def sample(self, prompts: Sequence[Prompt], sampling: Sampling) -> Iterator[tuple[int, str]]:
-        for index, prompt in enumerate(prompts):
-            [tokens] = encode(self.tokenizer, render(self.tokenizer, [prompt.messages], ask=True))
-            tokens, cache, reply = tokens[32 - self.context :], None, []
-            limit = min(sampling.max_new_tokens, self.context - len(tokens))
-            for uniform in np.random.default_rng(prompt.seed).random(limit):
-                ids = torch.tensor([tokens], device=self.network.device)
-                output = self.network(ids, cache=cache, use_cache=True, logits_to_keep=1)
-                logits = output.logits[0, -1].float()
-                top, names = logits.topk(min(sampling.top_k or len(logits), len(logits)))
-                mass = (top / max(sampling.temperature, 1e-9)).softmax(-1).cumsum(-1)
-                tokens, cache = [int(names[(mass < uniform * mass[-1]).sum()])], output.cache
-                if tokens[0] in self.ends:
-                    break
-                reply += tokens
-            yield index, self.tokenizer.decode(reply, skip_special_tokens=True).strip()
+        """Yield each prompt's index and its reply, stripped, as soon as that reply is finished."""
+        for index, tokens in self.sample_tokens(prompts, sampling):
+            yield index, str(self.tokenizer.decode(tokens, skip_special_tokens=True)).strip()
 
-    @torch.inference_mode()
+    def sample_tokens(
+        self, prompts: Sequence[Prompt], sampling: Sampling
+    ) -> Iterator[tuple[int, list[int]]]:
+        """As `sample`, with each reply as its tokens, short of the end token."""
+        if not prompts:
+            return
+        texts = render(self.tokenizer, [prompt.messages for prompt in prompts], ask=True)
+        streams = [np.random.default_rng(prompt.seed) for prompt in prompts]
+
+        def pick(rows: Sequence[Row], logits: Tensor) -> list[int]:
+            return draw(logits, [streams[row.index].random() for row in rows], sampling).tolist()
+
+        rows = self._rows(texts, sampling.max_new_tokens)
+        for row in self._decode(self._network, rows, pick, self._ends):
+            yield row.index, row.reply
+
     def rank(self, choices: Sequence[Choice]) -> Iterator[tuple[int, list[str]]]:
-        for index, choice in enumerate(choices):
-            [text] = render(self.tokenizer, [choice.messages], ask=True)
-            texts = [text + choice.opening, *(" " + option for option in choice.options)]
-            tokens, *options = encode(self.tokenizer, texts)
-            ids = torch.tensor([tokens[-self.context :]], device=self.network.device)
-            logits = self.network(ids, logits_to_keep=1).logits[0, -1]
-            scores = logits[[option[0] for option in options]]
-            order = scores.argsort(descending=True, stable=True).tolist()
-            yield index, [choice.options[place] for place in order]
+        """Yield each choice's index and its options, by the likelihood of their first tokens."""
+        if not choices:
+            return
+        chats = render(self.tokenizer, [choice.messages for choice in choices], ask=True)
+        texts = [chat + choice.opening for chat, choice in zip(chats, choices, strict=True)]
+        first_tokens = self._first_tokens({word for choice in choices for word in choice.options})
+        scores: dict[int, dict[str, float]] = {}
+
+        def read(rows: Sequence[Row], logits: Tensor) -> list[int]:
+            asked = [
+                (at, word) for at, row in enumerate(rows) for word in choices[row.index].options
+            ]
+            found = logits[[at for at, _ in asked], [first_tokens[word] for _, word in asked]]
+            for (at, word), score in zip(asked, found.tolist(), strict=True):
+                scores.setdefault(rows[at].index, {})[word] = score
+            return [0] * len(rows)
+
+        for row in self._decode(self._network, self._rows(texts, 1), read, self._ends):
+            score = scores.pop(row.index, {})
+            yield row.index, sorted(choices[row.index].options, key=score.__getitem__, reverse=True)
+
+    def _first_tokens(self, words: set[str]) -> dict[str, int]:
+        """Each word's first token after a space. Some tokenizers add a space to a text's start."""
+        lead, *spelt = encode(self.tokenizer, ["a", *(f"a {word}" for word in words)])
+        return {word: tokens[len(lead)] for word, tokens in zip(words, spelt, strict=True)}
+
+    def _rows(self, texts: list[str], max_new_tokens: int) -> list[Row]:
+        longest = self._context - min(max_new_tokens, _LEAST_ROOM, self._context // 2)
+        prompts = encode(self.tokenizer, texts)
+        if cut := sum(len(prompt) > longest for prompt in prompts):
+            log.warning(
+                "%d of %d prompts leave no room for a reply in the model's %d positions, "
+                "and keep only their last %d tokens",
+                *(cut, len(prompts), self._context, longest),
+            )
+        kept = [prompt[-longest:] for prompt in prompts]
+        return [
+            Row(index, prompt, min(max_new_tokens, self._context - len(prompt)))
+            for index, prompt in enumerate(kept)
+        ]
