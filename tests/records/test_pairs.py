@@ -153,6 +153,7 @@ def test_a_named_answer_is_never_replaced_by_the_conversations_reply(saved):
         ({"question": "Why?", "answer": {"text": "a"}}, "line 1: expected text but found an obj"),
         ({"messages": [{"content": "Why?"}]}, "line 1: each message of a conversation needs"),
         ({"messages": [user("a"), assistant("b")], "answer": "c"}, "hold different answers"),
+        ({"messages": [{"role": "client", "content": "Why?"}]}, "line 1: unknown role 'client'"),
         ({"messages": [assistant("Hello")]}, "no conversation in it starts with a user's text"),
     ],
 )

@@ -118,8 +118,11 @@ REFUSED = {
     "half.jsonl": (f'{ROW}\n{{"question": "a \\ud83d"}}', "line 2: .*surrogate"),
     "half.json": (f'[{ROW},\n{{"question": "a \\ud83d and more"}}]', "line 2: .*surrogate"),
     "number.json": (f"[\n{ROW},\n\n  7\n]", "line 4: a row must be"),
-    "more.csv": ('question,answer\na,"b\nc"\nWhy, then?,So.\n', "line 4: the row has 3 cells"),
-    "fewer.csv": ("question,answer\nWhy?\n", "line 2: the row has 1 cell"),
+    "more.csv": (
+        'question,answer\na,"b\nc"\nWhy, then?,So.\n',
+        "line 4: .*2 columns and this row has 3",
+    ),
+    "fewer.csv": ("question,answer\nWhy?\n", "line 2: .*2 columns and this row has 1"),
     "open.csv": ('question,answer\na,b\nc,"d\ne,f\n', "line 3: a quote is not closed"),
     "swallow.csv": ('question,answer\na,"b\nc,"d"\n', "line 2: a quote is not closed"),
     "twice.csv": ("question,answer,answer\na,b,c\n", "line 1: two columns are named 'answer'"),

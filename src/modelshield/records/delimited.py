@@ -36,7 +36,7 @@ def delimited_rows(
     for number, cells in records:
         if len(cells) < width or any(cells[width:]):
             cause = (
-                f"the row has {len(cells)} cells but the header has {width}; "
+                f"the header has {width} columns and this row has {len(cells)}; "
                 f"a text with {delimiter!r} or a line break in it needs double quotes around it"
             )
             raise bad_line(path, number, cause)

@@ -10,6 +10,7 @@ from modelshield.records.tables import MAX_TEXT_CHARACTERS
 
 _USERS = {"user", "human"}
 _ASSISTANTS = {"assistant", "gpt", "chatgpt", "model", "bard", "bing"}
+_TOOLS = {"tool", "function", "function_call", "observation"}
 _INSTRUCTIONS = {"system", "developer"}
 _TEXT_PARTS = ("text", "input_text", "output_text")
 
@@ -65,6 +66,9 @@ def opening_of(conversation: object) -> Opening | None:
     No later turn is ever returned: it may quote a served reply, which an innocent model will echo.
     """
     turns = list(_turns(conversation))
+    for role, _ in turns[:2]:
+        if role not in _USERS | _ASSISTANTS | _TOOLS:
+            raise InputError(f"unknown role {role[:40]!r}; use 'system', 'user' or 'assistant'")
     if not turns or turns[0][0] not in _USERS or not (question := _content(turns[0][1])):
         return None
     replied = len(turns) > 1 and turns[1][0] in _ASSISTANTS
