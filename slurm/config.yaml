@@ -8,11 +8,11 @@ default-resources:
   # gpu_type: a100         # as `sinfo -o %G` names it; without it, any
   gpus_per_node: 4         # 0 runs the model steps on CPUs
   gpu_memory_gb: 80
+  cpus_per_job: 8
   max_runtime: 1440        # the partition's time limit, in minutes
 
 executor: slurm
 software-deployment-method: [apptainer]
-apptainer-args: --nv
 jobs: 32
 # Downloads, requests to APIs and cheap steps run where Snakemake does.
 local-cores: 2

@@ -1,7 +1,8 @@
 import pytest
 
 from modelshield.errors import InputError
-from modelshield.resources import Request, Site
+from modelshield.models.hub import locate
+from modelshield.resources import Request, Site, count_parameters
 
 GPT2_LARGE = 774_030_080
 LLAMA_7B = 6_738_415_616
@@ -9,7 +10,7 @@ TOKENS = 4000 * 10 * 512
 
 
 def ask(work, parameters, attempt=1, **site):
-    return Request(Site(**site), work, parameters, TOKENS, attempt)
+    return Request(Site(**site), work, parameters, attempt)
 
 
 @pytest.mark.parametrize(
@@ -31,13 +32,13 @@ def test_memory_and_time_follow_from_size_and_method():
     full, lora, qlora = (ask(method, LLAMA_7B) for method in ["full", "lora", "qlora"])
     small = ask("full", GPT2_LARGE)
     assert [r.mem_mb // 1000 for r in [full, lora, qlora, small]] == [142, 32, 22, 17]
-    assert [r.runtime for r in [full, lora, qlora, small]] == [384, 292, 568, 58]
+    assert [r.runtime(TOKENS) for r in [full, lora, qlora, small]] == [384, 292, 568, 58]
 
 
 def test_a_retry_asks_for_more_within_what_the_site_has():
     attempts = [ask("full", LLAMA_7B, attempt) for attempt in [1, 2, 3, 4]]
     assert [r.gpus for r in attempts] == [2, 3, 4, 4]
-    assert [r.runtime for r in attempts] == [384, 768, 1440, 1440]
+    assert [r.runtime(TOKENS) for r in attempts] == [384, 768, 1440, 1440]
     assert [r.mem_mb // 1000 for r in attempts] == [142, 240, 399, 599]
 
 
@@ -48,9 +49,13 @@ def test_a_retry_adds_no_gpu_that_cannot_help():
 
 def test_a_site_without_gpus_gets_more_time_instead():
     request = ask("full", GPT2_LARGE, gpus_per_node=0)
-    assert (request.gpus, request.runtime) == (0, 1440)
+    assert (request.gpus, request.runtime(TOKENS)) == (0, 1440)
 
 
 def test_a_model_that_cannot_fit_is_refused_before_it_queues():
     with pytest.raises(InputError, match=r"108 GB for `full`, and 2 x 24 GB"):
         _ = ask("full", LLAMA_7B, gpus_per_node=2, gpu_memory_gb=24).gpus
+
+
+def test_parameters_are_counted_from_a_real_models_files():
+    assert count_parameters(locate("HuggingFaceTB/SmolLM2-135M-Instruct")) == 134_515_008

@@ -2,9 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import NonNegativeInt, PositiveInt
+from safetensors import safe_open
 
 from modelshield.errors import InputError
 from modelshield.settings import Settings
@@ -17,7 +20,11 @@ class Site(Settings):
     gpu_memory_gb: PositiveInt = 80
     gpu_type: str | None = None
     gpu_partition: str | None = None
+    cpus_per_job: PositiveInt = 8
     max_runtime: PositiveInt = 24 * 60
+
+
+WORKSTATION = Site(gpus_per_node=0, cpus_per_job=1)
 
 
 class _Cost(NamedTuple):
@@ -43,12 +50,11 @@ _GROWTH = 1.5
 
 @dataclass(frozen=True)
 class Request:
-    """One attempt to put `tokens` through a model. `work` is a training method, or `sample`."""
+    """One attempt at a job. `work` is a training method, or `sample`."""
 
     site: Site
     work: str
     parameters: int
-    tokens: int
     attempt: int = 1
 
     @property
@@ -73,11 +79,10 @@ class Request:
         reading = max(1, self.gpus) * (_HOST_BASE_GB + 2 * self.parameters / 1e9)
         return math.ceil(1000 * (reading + self._model_gb) * self._growth)
 
-    @property
-    def runtime(self) -> int:
+    def runtime(self, tokens: int) -> int:
         """Minutes. A job that the site's limit cuts short resumes in its next attempt."""
         cost = _COSTS[self.work]
-        flops = cost.flops_per_parameter * self.parameters * self.tokens
+        flops = cost.flops_per_parameter * self.parameters * tokens
         # A second GPU is not counted on to save time.
         minutes = _START_MINUTES + flops / (cost.gpu_flops if self.gpus else _CPU_FLOPS) / 60
         return min(self.site.max_runtime, math.ceil(minutes) << (self.attempt - 1))
@@ -89,3 +94,14 @@ class Request:
     @property
     def _growth(self) -> float:
         return _GROWTH ** (self.attempt - 1)
+
+
+@cache
+def count_parameters(folder: Path) -> int:
+    """From the headers of a model's files, without reading its weights."""
+    count = 0
+    for file in folder.glob("*.safetensors"):
+        with safe_open(file, "numpy") as tensors:
+            names = tensors.keys()
+            count += sum(math.prod(tensors.get_slice(name).get_shape()) for name in names)
+    return count
