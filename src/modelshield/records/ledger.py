@@ -1,0 +1,76 @@
+"""The ledger: every request, the replies drawn for it, and which of them was served."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from modelshield.errors import InputError, bad_line
+from modelshield.records import jsonl
+
+VERSION = 1
+MAX_DRAWS = 16
+
+Moment = Annotated[datetime, msgspec.Meta(tz=True)]
+
+
+class Draw(msgspec.Struct, omit_defaults=True, gc=False):
+    answer: str
+    words: list[str] | None = None
+
+
+class Turn(msgspec.Struct, gc=False):
+    role: str
+    content: Any = None
+
+
+class Row(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
+    version: int | None = None
+    id: str | None = None
+    client: str
+    question: str
+    messages: list[Turn] | None = None
+    draws: Annotated[list[Draw], msgspec.Meta(min_length=1, max_length=MAX_DRAWS)]
+    served: int
+    asked_at: Moment | None = None
+    answered_at: Moment | None = None
+    victim: str | None = None
+    settings: dict[str, Any] | None = None
+    # Replies thrown away before the coin, and whether the scheme was given up for this request.
+    redrawn: int = 0
+    unmarked: bool = False
+
+    @property
+    def reply(self) -> Draw:
+        return self.draws[self.served]
+
+    @property
+    def opens_conversation(self) -> bool:
+        roles = [turn.role for turn in self.messages or ()]
+        return roles.count("user") <= 1 and set(roles) <= {"system", "developer", "user"}
+
+
+def read_ledger(path: Path, *, allow_empty: bool = False) -> list[Row]:
+    rows: list[Row] = []
+    for line, row in jsonl.numbered(path, Row):
+        if fault := _fault(row, rows[0] if rows else row):
+            raise bad_line(path, line, fault)
+        rows.append(row)
+    if not rows and not allow_empty:
+        raise InputError(f"{path}: the ledger has no rows")
+    return rows
+
+
+def _fault(row: Row, first: Row) -> str | None:
+    if row.version is not None and row.version > VERSION:
+        return f"version {row.version} is newer than this ModelShield reads; upgrade it"
+    if not 0 <= row.served < len(row.draws):
+        return f"`served` is {row.served}, but the draws are numbered 0 to {len(row.draws) - 1}"
+    if (row.asked_at is None) != (row.answered_at is None):
+        return "a row needs both `asked_at` and `answered_at`, or neither"
+    if (row.asked_at is None) != (first.asked_at is None):
+        return "some rows have times and some do not, so their order is unknown"
+    if row.asked_at and row.answered_at and row.answered_at < row.asked_at:
+        return "`answered_at` is earlier than `asked_at`"
+    return None
