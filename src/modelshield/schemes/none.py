@@ -1,0 +1,7 @@
+"""No watermark: the victim gets no instruction, and twins alone carry the evidence."""
+
+from modelshield.schemes import Scheme
+
+
+class Unmarked(Scheme):
+    name: str = "none"
