@@ -1,0 +1,1 @@
+"""Scores and tests: text and arrays in, a verdict out. Nothing here imports torch."""

@@ -1,0 +1,110 @@
+"""The rules of a fair game: which rows count, in what order, and what each bet may know."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelshield.records.ledger import Draw, Row
+from modelshield.records.pairs import Pair
+
+Indices = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A question, the rows that asked it (the first to become known leads), and its answers."""
+
+    question: str
+    rows: list[int]
+    answers: list[str]
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """All that bettors are shown. It holds no coin."""
+
+    # Each row's draws, in the order of betting.
+    draws: list[list[Draw]]
+    # In the order in which they became known.
+    topics: list[Topic]
+    # For each row, how many topics had been asked before its reply left.
+    horizon: Indices
+
+    @property
+    def answered(self) -> NDArray[np.bool_]:
+        answered = np.zeros(len(self.draws), bool)
+        answered[[row for topic in self.topics if topic.answers for row in topic.rows]] = True
+        return answered
+
+
+def match_key(text: str) -> str:
+    """The form in which texts are compared: spacing and Unicode spelling do not matter."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def answers_by_question(answers: Iterable[Pair]) -> dict[str, list[str]]:
+    grouped = defaultdict(list)
+    for pair in answers:
+        grouped[match_key(pair.question)].append(pair.answer or "")
+    return dict(grouped)
+
+
+def in_betting_order(rows: Sequence[Row]) -> list[Row]:
+    """By the time of the reply. Rows without times, and ties, keep the ledger's order."""
+    if not rows or rows[0].answered_at is None:
+        return list(rows)
+    return sorted(rows, key=lambda row: (row.answered_at, row.asked_at))
+
+
+def known_from(ordered: Sequence[Row]) -> Indices:
+    """For each row, the first bet that may know of it: it was asked before that reply left."""
+    own_turn = np.arange(len(ordered))
+    asked = [row.asked_at.timestamp() for row in ordered if row.asked_at]
+    answered = [row.answered_at.timestamp() for row in ordered if row.answered_at]
+    if not asked:
+        return own_turn
+    # A question asked in the same tick as a reply may quote it, so a tie is too late.
+    return np.minimum(own_turn, np.searchsorted(answered, asked, side="right"))
+
+
+def countable(rows: Sequence[Row]) -> list[Row]:
+    """Rows in betting order, so that each coin counts once and belongs to one client."""
+    by_question = defaultdict(list)
+    ordered = in_betting_order(rows)
+    for index, row in enumerate(ordered):
+        by_question[match_key(row.question)].append(index)
+    dropped: set[int] = set()
+    for same_question in (found for found in by_question.values() if len(found) > 1):
+        copies = defaultdict(list)
+        for index in same_question:
+            copies[tuple(sorted(match_key(draw.answer) for draw in ordered[index].draws))].append(
+                index
+            )
+        for same in copies.values():
+            disputed = len({ordered[index].client for index in same}) > 1
+            dropped.update(same if disputed else same[1:])
+    return [row for index, row in enumerate(ordered) if index not in dropped]
+
+
+def has_twins(row: Row) -> bool:
+    first = row.draws[0].answer.split()
+    return any(draw.answer.split() != first for draw in row.draws[1:])
+
+
+def line_up(ordered: Sequence[Row], answers: dict[str, list[str]]) -> Lineup:
+    turns = known_from(ordered)
+    topics: dict[str | int, Topic] = {}
+    for index in np.argsort(turns, kind="stable").tolist():
+        row = ordered[index]
+        # A later turn follows a served reply, so no answer is matched to it.
+        key = match_key(row.question) if row.opens_conversation else index
+        if key not in topics:
+            topics[key] = Topic(row.question, [], answers.get(key, []))
+        topics[key].rows.append(index)
+    topic_turns = turns[[topic.rows[0] for topic in topics.values()]]
+    horizon = np.searchsorted(topic_turns, np.arange(len(ordered)), side="right")
+    return Lineup([row.draws for row in ordered], list(topics.values()), horizon)

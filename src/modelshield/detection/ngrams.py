@@ -1,0 +1,173 @@
+"""The n-grams that draws share with a suspect's answers, and how rare each was when its row bet.
+
+Each n-gram of each text becomes one integer: its hash in the high bits, and the text's number in
+the low ones. Texts are numbered topic by topic, in the order in which topics became known. One sort
+then puts an n-gram's occurrences side by side and in order of time, and counting is a running sum.
+"""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelshield.detection.lineup import Indices, Lineup
+from modelshield.errors import InputError
+from modelshield.words import words
+
+LONGEST = 4
+
+_TEXT_BITS = 26
+_TEXT_MASK = np.uint64((1 << _TEXT_BITS) - 1)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+# Work is done in pieces that fit the processor's cache.
+_PIECE = 1 << 16
+_CHUNKS_REMEMBERED = 1 << 19
+_QUESTION, _ANSWER, _FIRST_DRAW, _LATER_DRAW = range(4)
+
+Keys = NDArray[np.uint64]
+
+
+@dataclass(frozen=True)
+class Matches:
+    """N-grams of one length. Each is in one draw, and is not in that draw's question."""
+
+    length: int
+    # The draw's position when all rows' draws are laid end to end.
+    draw: Indices
+    # How many answers to the draw's own question have the n-gram.
+    own_answers: Indices
+    # Among the topics that the row may know: those with it in any draw, this one included,
+    topics_drawing: Indices
+    # and the others with it in an answer.
+    topics_answering: Indices
+
+
+class _ChunkHashes(dict[str, bytes]):
+    """The hashes of the words in a piece of text between spaces."""
+
+    def __missing__(self, chunk: str) -> bytes:
+        if len(self) >= _CHUNKS_REMEMBERED:
+            self.clear()
+        hashes = b"".join(zlib.crc32(word.encode()).to_bytes(4, "little") for word in words(chunk))
+        self[chunk] = hashes
+        return hashes
+
+
+class NgramIndex:
+    def __init__(self, lineup: Lineup) -> None:
+        draw_counts = np.array([len(draws) for draws in lineup.draws])
+        first_draw = (np.cumsum(draw_counts) - draw_counts).tolist()
+        texts: list[str] = []
+        kinds: list[int] = []
+        draw_numbers: list[int] = []
+        topic_ends = []
+        for topic in lineup.topics:
+            texts += [topic.question, *topic.answers]
+            kinds += [_QUESTION, *[_ANSWER] * len(topic.answers)]
+            for row in topic.rows:
+                draws = lineup.draws[row]
+                texts += [draw.answer for draw in draws]
+                # A repeat of a question may come too late for other rows to know its draws.
+                kinds += [_FIRST_DRAW if row == topic.rows[0] else _LATER_DRAW] * len(draws)
+                draw_numbers += range(first_draw[row], first_draw[row] + len(draws))
+            topic_ends.append(len(texts))
+        if len(texts) > _TEXT_MASK:
+            raise InputError(f"more questions, draws and answers than the limit of {_TEXT_MASK:,}")
+
+        self._kind = np.array(kinds, np.int8)
+        self._topic = np.repeat(np.arange(len(topic_ends)), np.diff(topic_ends, prepend=0))
+        is_draw = self._kind >= _FIRST_DRAW
+        self._draw = np.zeros(len(texts), np.int64)
+        self._draw[is_draw] = draw_numbers
+        texts_known = np.array(topic_ends, np.uint64)[lineup.horizon - 1]
+        self._texts_known = np.repeat(texts_known, draw_counts)
+
+        hashes, ends = bytearray(), []
+        hash_chunk = _ChunkHashes().__getitem__
+        for text in texts:
+            hashes += b"".join(map(hash_chunk, text.split()))
+            ends.append(len(hashes) // 4)
+        self._words = np.frombuffer(hashes, "<u4")
+        self._bounds = np.array([0, *ends])
+        self.draw_lengths = np.zeros(len(draw_numbers))
+        self.draw_lengths[draw_numbers] = np.diff(self._bounds)[is_draw]
+
+    def matches(self) -> Iterator[Matches]:
+        """All n-grams of draws that some other text has too, a piece at a time."""
+        buffer = np.empty(len(self._words), np.uint64)
+        for length in range(1, LONGEST + 1):
+            keys = self._keys(length, buffer)
+            keys.sort()
+            # Cut between n-grams, never among the occurrences of one.
+            cuts = np.searchsorted(keys, keys[_PIECE::_PIECE] & ~_TEXT_MASK)
+            for piece in np.split(keys, np.unique(cuts)):
+                if len(shared := _shared(piece)):
+                    yield self._count(length, shared)
+
+    def _keys(self, length: int, buffer: Keys) -> Keys:
+        cuts = np.searchsorted(self._bounds, np.arange(0, len(self._words), _PIECE))
+        cuts = np.unique([*cuts, len(self._bounds) - 1])
+        filled = 0
+        for first, last in pairwise(cuts):
+            bounds = self._bounds[first : last + 1]
+            sequence = self._words[bounds[0] : bounds[-1]]
+            text = np.repeat(np.arange(first, last, dtype=np.uint64), np.diff(bounds))
+            count = max(0, len(sequence) - length + 1)
+            keys = np.zeros(count, np.uint64)
+            for offset in range(length):
+                keys += sequence[offset : offset + count]
+                keys *= _MIXER
+            keys &= ~_TEXT_MASK
+            keys |= text[:count]
+            keys = keys[text[:count] == text[length - 1 :]]
+            buffer[filled : filled + len(keys)] = keys
+            filled += len(keys)
+        return buffer[:filled]
+
+    def _count(self, length: int, keys: Keys) -> Matches:
+        text = (keys & _TEXT_MASK).view(np.int64)
+        gram = keys & ~_TEXT_MASK
+        kind = self._kind[text]
+        new_gram = _changes(gram)
+        # A cell is one n-gram within one topic. Its question comes first, then answers, then draws.
+        new_cell = new_gram | _changes(self._topic[text])
+        cell = np.cumsum(new_cell) - 1
+        cells = cell[-1] + 1
+        fresh = kind[new_cell] != _QUESTION
+        answers = np.bincount(cell[kind == _ANSWER], minlength=cells)
+        answering = (answers > 0) & fresh
+        drawing = np.zeros(cells, bool)
+        drawing[cell[kind == _FIRST_DRAW]] = True
+
+        chosen = np.flatnonzero((kind >= _FIRST_DRAW) & fresh[cell])
+        own, draw = cell[chosen], self._draw[text[chosen]]
+        first = cell[new_gram][np.cumsum(new_gram)[chosen] - 1]
+        last = cell[np.searchsorted(keys, gram[chosen] | self._texts_known[draw]) - 1]
+
+        def in_other_known_topics(flags: NDArray[np.bool_]) -> Indices:
+            before = np.concatenate([[0], np.cumsum(flags)])
+            return np.asarray(before[last + 1] - before[first] - flags[own])
+
+        return Matches(
+            length,
+            draw,
+            own_answers=answers[own],
+            topics_drawing=in_other_known_topics(drawing) + 1,
+            topics_answering=in_other_known_topics(answering),
+        )
+
+
+def _changes(values: Keys | Indices) -> NDArray[np.bool_]:
+    changes = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    return changes
+
+
+def _shared(keys: Keys) -> Keys:
+    """Each text's n-grams once, without those that no other text has."""
+    keys = keys[_changes(keys)]
+    starts = _changes(keys & ~_TEXT_MASK)
+    return keys[~(starts & np.roll(starts, -1))]

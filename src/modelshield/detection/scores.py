@@ -1,0 +1,87 @@
+"""The paper's scores: how much of an answer is made of a reply's watermark words."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+
+from modelshield.words import present, searchable, words
+
+# The length of a text, for those who count a model's tokens and not words.
+Length = Callable[[str], int]
+
+RARE_BELOW = 5
+
+
+class Answers:
+    """A suspect's answers to one question, ready to be scored against many lists of words."""
+
+    def __init__(self, texts: Sequence[str], length: Length | None = None) -> None:
+        self._length = length
+        self._count = len(texts)
+        self._texts = [
+            (searchable(sequence), length(text) if length else len(sequence))
+            for text in texts
+            if (sequence := words(text))
+        ]
+        self._share: dict[str, float] = {}
+
+    def score(self, watermark_words: Iterable[str]) -> float:
+        """The sentence watermark score, equation 2, as a mean over the answers."""
+        phrases = {searchable(words(phrase)): phrase for phrase in watermark_words}
+        return sum(self._phrase_score(*entry) for entry in phrases.items())
+
+    def _phrase_score(self, needle: str, phrase: str) -> float:
+        if needle not in self._share:
+            found = sum(1 / size for text, size in self._texts if needle in text)
+            self._share[needle] = found and found / self._count
+        share = self._share[needle]
+        return share and share * (self._length(phrase) if self._length else len(needle.split()))
+
+
+class Corpus:
+    """Unmarked texts, to tell which watermark words are rare in them."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        sequences = [words(text) for text in texts]
+        self._words = Counter(word for sequence in sequences for word in sequence)
+        self._text = "\n".join(map(searchable, sequences))
+
+    def is_rare(self, phrase: str) -> bool:
+        sequence = words(phrase)
+        if any(self._words[word] < RARE_BELOW for word in sequence):
+            return True
+        return len(sequence) > 1 and self._text.count(searchable(sequence)) < RARE_BELOW
+
+
+def word_sets(listed: list[str], question: str, corpus: Corpus) -> dict[str, list[str]]:
+    """Equation 7: all the words, those not in the question, and the rare ones among those."""
+    asked = {searchable(words(phrase)) for phrase in present(listed, question)}
+    unasked = [phrase for phrase in listed if searchable(words(phrase)) not in asked]
+    return {"WM": listed, "WM_Q": unasked, "WM_H": list(filter(corpus.is_rare, unasked))}
+
+
+def top_scores(scores: Sequence[float], at_least: int = 100) -> list[float]:
+    """The k highest, for k = max(1% of them, `at_least`)."""
+    return sorted(scores, reverse=True)[: max(len(scores) // 100, at_least)]
+
+
+def human_score(
+    texts: Iterable[str], watermark_words: Iterable[str], length: Length | None = None
+) -> float:
+    """Table II: the mean of a corpus's top 1% of scores, against all watermark words at once."""
+    by_first_word: dict[str, list[str]] = {}
+    for phrase in sorted(set(watermark_words)):
+        if sequence := words(phrase):
+            by_first_word.setdefault(sequence[0], []).append(phrase)
+    scores = [
+        Answers([text], length).score(
+            phrase for word in dict.fromkeys(words(text)) for phrase in by_first_word.get(word, ())
+        )
+        for text in texts
+    ]
+    return fmean(top_scores(scores, at_least=1))
+
+
+def threshold(human_scores: Sequence[float], gamma: float | None) -> float:
+    """Equation 4. Without a gamma, the least one that reaches every corpus's score."""
+    return max(human_scores) if gamma is None else fmean(human_scores) + gamma
