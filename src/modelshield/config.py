@@ -1,0 +1,83 @@
+"""An experiment's settings, checked as a whole before any job starts."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, SerializeAsAny, ValidationError, model_validator
+
+from modelshield.attacks import Attack
+from modelshield.detection.settings import Detection
+from modelshield.errors import InputError
+from modelshield.marking import Victim
+from modelshield.models.training import Training
+from modelshield.probing import Probe
+from modelshield.records.datasets import Dataset
+from modelshield.schemes import Scheme
+from modelshield.settings import Name, Settings, explain
+
+# Names in paths for what a student was trained on, when it is no scheme's ledger.
+BASE = "base"
+LEGITIMATE = "legitimate"
+
+
+class Student(Training):
+    name: Name
+    model: str = Field(min_length=1)
+
+    @property
+    def training(self) -> Training:
+        return Training(**self.model_dump(exclude={"name", "model"}))
+
+
+class Config(Settings):
+    seed: int = 0
+    repeats: int = Field(default=1, ge=1, le=1000)
+    datasets: list[Dataset] = Field(min_length=1)
+    victim: Victim
+    schemes: list[SerializeAsAny[Scheme]] = Field(min_length=1)
+    students: list[Student] = Field(min_length=1)
+    attacks: list[SerializeAsAny[Attack]] = []
+    probe: Probe = Probe()
+    detection: Detection = Detection()
+    keep_weights: bool = True
+
+    @model_validator(mode="after")
+    def _names_are_distinct(self) -> Self:
+        _refuse_repeats("datasets", (dataset.name for dataset in self.datasets))
+        _refuse_repeats("students", (student.name for student in self.students))
+        _refuse_repeats("schemes", [BASE, LEGITIMATE, *(scheme.title for scheme in self.schemes)])
+        _refuse_repeats(
+            "attacks",
+            (f"{attack.title} at {ratio}" for attack in self.attacks for ratio in attack.ratios),
+        )
+        return self
+
+    def check_files(self) -> None:
+        """Kept apart from loading, since a dry run needs no data."""
+        files: list[tuple[str, Path | None]] = [
+            *((f"datasets[{n}].file", dataset.file) for n, dataset in enumerate(self.datasets)),
+            *(("detection.threshold.human_texts", f) for f in self.detection.threshold.human_texts),
+        ]
+        for key, file in files:
+            if file and not file.is_file():
+                raise InputError(f"config: {key}: there is no file {file}")
+
+
+def load_config(raw: Mapping[str, Any]) -> Config:
+    # A key with nothing after it, as when its list is commented out, means the default.
+    given = {key: value for key, value in raw.items() if value is not None}
+    try:
+        return Config.model_validate(given)
+    except ValidationError as error:
+        raise InputError(f"config: {explain(error)}") from None
+
+
+def _refuse_repeats(key: str, names: Iterable[str]) -> None:
+    # Folded, since some file systems do not tell letter cases apart.
+    for name, count in Counter(map(str.casefold, names)).items():
+        if count > 1:
+            raise ValueError(
+                f"{key}: {name!r} is taken; remove one, or give it another name or label"
+            )

@@ -1,0 +1,35 @@
+"""Train a student on one corpus."""
+
+import os
+from pathlib import Path
+
+from pydantic import Json
+
+from modelshield.fingerprints import code_digest
+from modelshield.models.finetune import finetune
+from modelshield.models.training import Training
+from modelshield.records import jsonl
+from modelshield.records.pairs import Pair
+from modelshield.steps.fetch_model import read_fetched
+from modelshield.steps.state import resumable
+from modelshield.streams import derive_seed
+
+
+def run(
+    corpus: Path,
+    model: Path,
+    training: Json[Training],
+    stream: str,
+    state: Path,
+    weights: Path,
+    record: Path,
+) -> None:
+    fetched = read_fetched(model)
+    rows = [(pair.question, pair.answer or "") for pair in jsonl.read(corpus, Pair)]
+    seed = derive_seed("training", stream) % 2**32
+    processes = max(1, int(os.environ.get("MODELSHIELD_GPUS", "0")))
+    # A checkpoint is split between processes, so it fits only their number.
+    identity = (fetched.revision, rows, training.model_dump(), seed, processes)
+    with resumable(state, code_digest(__name__), identity) as folder:
+        result = finetune(fetched.folder, rows, training, seed, weights, folder, processes)
+        jsonl.write(record, [result])

@@ -1,0 +1,104 @@
+from contextlib import contextmanager
+from pathlib import Path
+
+from modelshield.config import BASE, LEGITIMATE, load_config
+from modelshield.errors import InputError
+from modelshield.fingerprints import code_digest, folder_digest
+from modelshield.plan import Plan, model_key
+from modelshield.schemes.none import Unmarked
+
+
+@contextmanager
+def plain_errors():
+    try:
+        yield
+    except InputError as error:
+        raise WorkflowError(str(error)) from None
+
+
+with plain_errors():
+    experiment = load_config(config)
+plan = Plan(experiment)
+
+NAME = r"[A-Za-z0-9][A-Za-z0-9._-]*"
+STATE = "results/.state"
+
+
+wildcard_constraints:
+    dataset=NAME,
+    repeat=r"\d+",
+    source=NAME,
+    scheme=NAME,
+    student=NAME,
+    attack=NAME,
+    corpus=rf"{NAME}(\+{NAME})?",
+    epoch=r"\d+",
+    model=r"[A-Za-z0-9-]+",
+
+
+def step(name, arguments):
+    """The command of a step. What it prints goes to the terminal and to the rule's log."""
+    return (
+        f"MODELSHIELD_JOB={{log:q}} python -m modelshield.steps {name} {arguments}"
+        " 2>&1 | tee {log:q} >&2"
+    )
+
+
+def code(name, *plugins):
+    """Snakemake does not see edits to imported code, so each rule has this as a param."""
+    return code_digest(f"modelshield.steps.{name}", *(type(p).__module__ for p in plugins))
+
+
+def stream(wildcards):
+    """Every ledger, repeat and control has random streams of its own."""
+    return "/".join([f"seed{experiment.seed}", *wildcards])
+
+
+def fetched(model):
+    return f"results/models/{model_key(model)}.json"
+
+
+def local_revision(wildcards):
+    folder = Path(plan.models[wildcards.model])
+    return folder_digest(folder) if folder.is_dir() else None
+
+
+def existing(*files):
+    """A dry run needs no data. A real one checks for it when it starts."""
+    return [file for file in files if file and file.is_file()]
+
+
+def victim_for(source):
+    """The legitimate model's teacher is never audited, so it needs no twins."""
+    draws = 1 if source == LEGITIMATE else experiment.victim.draws
+    return experiment.victim.model_copy(update={"draws": draws})
+
+
+def scheme_for(source):
+    return Unmarked() if source == LEGITIMATE else plan.schemes[source]
+
+
+def weights_output(path):
+    return directory(path) if experiment.keep_weights else temp(directory(path))
+
+
+def suspect_model(wildcards):
+    if wildcards.corpus == BASE:
+        return fetched(plan.students[wildcards.student].model)
+    return "results/students/{dataset}/{repeat}/{student}/{corpus}/weights"
+
+
+def tokenizer_record():
+    return [fetched(experiment.detection.tokenizer)] if experiment.detection.tokenizer else []
+
+
+def control_scores(role):
+    """The scores that the paper's KS test sets a suspect's against. No model is its own control."""
+
+    def scores(wildcards):
+        if wildcards.corpus in (BASE, role):
+            return []
+        epoch = 0 if role == BASE else wildcards.epoch
+        return f"results/scores/{{dataset}}/{{repeat}}/{{scheme}}/{{student}}/{role}@{epoch}.json"
+
+    return scores

@@ -1,0 +1,95 @@
+rule generate:
+    input:
+        questions="results/questions/{dataset}.jsonl",
+        model=suspect_model,
+    output:
+        "results/answers/{dataset}/{repeat}/{student}/{corpus}@{epoch}.jsonl",
+    log:
+        "results/logs/generate/{dataset}/{repeat}/{student}/{corpus}@{epoch}.log",
+    resources:
+        mem_mb=4000,
+    params:
+        probe=experiment.probe.model_dump_json(),
+        stream=stream,
+        code=code("generate"),
+    shell:
+        step(
+            "generate",
+            "--questions {input.questions:q} --model {input.model:q} --epoch {wildcards.epoch}"
+            " --settings {params.probe:q} --stream {params.stream:q} --state {STATE}"
+            " --output {output:q}",
+        )
+
+
+rule threshold:
+    input:
+        ledger="results/ledgers/{dataset}/{repeat}/{scheme}.jsonl",
+        human_texts=existing(*experiment.detection.threshold.human_texts),
+        tokenizer=tokenizer_record(),
+    output:
+        "results/thresholds/{dataset}/{repeat}/{scheme}.json",
+    log:
+        "results/logs/threshold/{dataset}/{repeat}/{scheme}.log",
+    localrule: True
+    resources:
+        mem_mb=2000,
+    params:
+        settings=experiment.detection.threshold.model_dump_json(),
+        code=code("threshold"),
+    shell:
+        step(
+            "threshold",
+            "--ledger {input.ledger:q} --settings {params.settings:q}"
+            " --tokenizer {input.tokenizer:q} --output {output:q}",
+        )
+
+
+rule score:
+    input:
+        ledger="results/ledgers/{dataset}/{repeat}/{scheme}.jsonl",
+        answers="results/answers/{dataset}/{repeat}/{student}/{corpus}@{epoch}.jsonl",
+        questions="results/questions/{dataset}.jsonl",
+        unmarked=f"results/corpora/{{dataset}}/{{repeat}}/{LEGITIMATE}.jsonl",
+        tokenizer=tokenizer_record(),
+    output:
+        "results/scores/{dataset}/{repeat}/{scheme}/{student}/{corpus}@{epoch}.json",
+    log:
+        "results/logs/score/{dataset}/{repeat}/{scheme}/{student}/{corpus}@{epoch}.log",
+    localrule: True
+    resources:
+        mem_mb=2000,
+    params:
+        code=code("score"),
+    shell:
+        step(
+            "score",
+            "--ledger {input.ledger:q} --answers {input.answers:q} --questions {input.questions:q}"
+            " --unmarked {input.unmarked:q} --tokenizer {input.tokenizer:q} --output {output:q}",
+        )
+
+
+rule test:
+    input:
+        ledger="results/ledgers/{dataset}/{repeat}/{scheme}.jsonl",
+        answers="results/answers/{dataset}/{repeat}/{student}/{corpus}@{epoch}.jsonl",
+        scores="results/scores/{dataset}/{repeat}/{scheme}/{student}/{corpus}@{epoch}.json",
+        threshold="results/thresholds/{dataset}/{repeat}/{scheme}.json",
+        base=control_scores(BASE),
+        legitimate=control_scores(LEGITIMATE),
+    output:
+        "results/tests/{dataset}/{repeat}/{scheme}/{student}/{corpus}@{epoch}.json",
+    log:
+        "results/logs/test/{dataset}/{repeat}/{scheme}/{student}/{corpus}@{epoch}.log",
+    localrule: True
+    resources:
+        mem_mb=2000,
+    params:
+        alpha=experiment.detection.alpha,
+        code=code("test"),
+    shell:
+        step(
+            "test",
+            "--ledger {input.ledger:q} --answers {input.answers:q} --scores {input.scores:q}"
+            " --threshold {input.threshold:q} --base {input.base:q}"
+            " --legitimate {input.legitimate:q} --alpha {params.alpha} --output {output:q}",
+        )
