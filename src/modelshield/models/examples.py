@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 
 from transformers import PreTrainedTokenizerBase
+from trl.data_utils import common_prefix_length
 
 from modelshield.errors import InputError
 from modelshield.models.chat import encode, render
@@ -43,7 +43,7 @@ def tokenize(
     kept, truncated = [], 0
     for prompt, whole in zip(prompts, wholes, strict=True):
         # The prompt's last token can merge with the answer's first.
-        start = len(commonprefix([prompt, whole]))
+        start = common_prefix_length(prompt, whole)
         if start < max_length:
             truncated += len(whole) > max_length
             labels = [UNLABELLED] * start + whole[start:max_length]

@@ -1,29 +1,34 @@
-"""Fine-tuning a student on questions and answers."""
+"""Fine-tuning a student on questions and answers, so that a killed job carries on when rerun."""
 
+import logging
+import math
+import os
+import shutil
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
-from datasets import Dataset
-from peft import LoraConfig
-from transformers import AutoModelForCausalLM, TrainerCallback
-from trl.trainer.sft_config import SFTConfig
-from trl.trainer.sft_trainer import SFTTrainer
+from transformers import AutoConfig, PreTrainedTokenizerBase
 
 from modelshield.errors import InputError
 from modelshield.files import atomic
+from modelshield.models import checkpoints
+from modelshield.models.answer_loss import count_learned, own_loss
+from modelshield.models.batches import plan_steps
 from modelshield.models.chat import load_tokenizer
 from modelshield.models.device import fast_dtype, pick_device
-from modelshield.models.examples import tokenize
+from modelshield.models.examples import UNLABELLED, Example, tokenize
 from modelshield.models.hub import locate
+from modelshield.models.loading import load
+from modelshield.models.trainer import Job
 from modelshield.models.training import Training, TrainingRecord
+from modelshield.models.workers import run_in_workers
 
+log = logging.getLogger(__name__)
 
-class _Trainer(SFTTrainer):
-    def _send_telemetry(self) -> None:
-        pass
+_SAMPLE_ROWS = 4
+_SAMPLE_ANSWER_TOKENS = 24
 
 
 def finetune(
@@ -35,67 +40,88 @@ def finetune(
     state: Path,
     processes: int = 1,
 ) -> TrainingRecord:
-    """Train `model` on (question, answer) rows, and leave `output/epoch-N` for each kept epoch."""
+    """Train `model` on (question, answer) rows, and leave `output/epoch-N` for each kept epoch.
+
+    `state` holds the work in progress. The caller keys it by the other arguments, locks it, and
+    deletes it afterwards. The number of `processes` changes the result only by rounding and by
+    dropout's draws, and may differ when a job resumes.
+    """
     started = time.monotonic()
     device = pick_device()
-    folder = str(locate(model))
-    tokenizer = load_tokenizer(folder)
-    examples = tokenize(tokenizer, rows, training.max_length)
-    student: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
-    for module in student.modules():
-        if isinstance(module, torch.nn.Dropout) and not training.dropout:
-            module.p = 0
-    dataset = Dataset.from_list(examples.kept)
-    lora = LoraConfig(
-        r=training.lora.rank,
-        lora_alpha=training.lora.alpha,
-        lora_dropout=training.lora.dropout,
-        target_modules="all-linear",
-        task_type="CAUSAL_LM",
-    )
-    trainer: Any = _Trainer(
-        student,
-        SFTConfig(
-            output_dir=str(state),
-            use_cpu=device.type == "cpu",
-            bf16=fast_dtype(device) == torch.bfloat16,
-            num_train_epochs=training.epochs,
-            learning_rate=training.learning_rate,
-            per_device_train_batch_size=training.batch_size,
-            warmup_steps=training.warmup_steps,
-            activation_checkpointing=False,
-            train_sampling_strategy="group_by_length",
-            save_strategy="no",
-            seed=seed % 2**32,
-        ),
-        train_dataset=dataset,
-        processing_class=tokenizer,
-        peft_config=None if training.method == "full" else lora,
-    )
-    sample = Dataset.from_list(examples.kept[:8])
-    before = trainer.evaluate(sample)["eval_loss"]
+    if device.type == "cuda" and processes > (gpus := torch.cuda.device_count()):
+        raise InputError(f"{processes} training processes need a GPU each, but torch sees {gpus}")
+
+    base = locate(model).absolute()  # An adapter names its base by this path.
+    tokenizer, context = _read_tokenizer_and_context(base)
+    examples = tokenize(tokenizer, rows, min(training.max_length, context))
+    steps = len(plan_steps(len(examples.kept), training, seed))
+    epochs = [state / f"epoch-{epoch}" for epoch in training.kept_epochs]
+
+    steps_done = steps if epochs[-1].exists() else checkpoints.last_step(state)
+    if steps_done:
+        log.warning("resuming from step %d of %d", steps_done, steps)
+    if steps_done < steps:
+        checkpoints.discard_all_but(state, steps_done)
+        job = Job(base, tokenizer, examples.kept, training, seed, state, steps_done)
+        run_in_workers(job.run, processes)
+
+    # A student that equals its base would pass for innocent, so the saved files are tested.
+    sample = [_shorten(row) for row in examples.kept[:_SAMPLE_ROWS]]
+    loss_before = _saved_loss(base, sample, device)
+    for epoch in epochs:
+        loss_after = _saved_loss(epoch, sample, device)
+        if not math.isfinite(loss_after):
+            raise InputError(f"the loss of {epoch.name} is {loss_after}. Lower the learning_rate.")
+        if loss_after == loss_before:
+            raise InputError(
+                f"training left the student unchanged: {epoch.name} gives the outputs of {model}. "
+                "Raise the learning_rate or the epochs, or lower warmup_steps."
+            )
+
     with atomic(output) as draft:
-
-        class KeepEpochs(TrainerCallback):
-            def on_epoch_end(self, *_: Any, **__: Any) -> None:
-                if (epoch := round(trainer.state.epoch)) in training.kept_epochs:
-                    trainer.save_model(str(draft / f"epoch-{epoch}"))
-
-        trainer.add_callback(KeepEpochs())
-        trainer.train()
-        after = trainer.evaluate(sample)["eval_loss"]
-        if not abs(after - before) > 0:
-            raise InputError("training left the student unchanged")
+        for epoch in epochs:
+            shutil.copytree(epoch, draft / epoch.name, copy_function=_link_or_copy)
     return TrainingRecord(
         rows=len(rows),
         rows_truncated=examples.truncated,
         rows_lost=examples.lost,
-        steps=trainer.state.global_step,
-        resumed_from_step=0,
-        loss_before=before,
-        loss_after=after,
+        steps=steps,
+        resumed_from_step=steps_done,
+        loss_before=loss_before,
+        loss_after=loss_after,
         device=device.type,
         precision=str(fast_dtype(device)).removeprefix("torch."),
         processes=processes,
         seconds=time.monotonic() - started,
     )
+
+
+def _read_tokenizer_and_context(model: Path) -> tuple[PreTrainedTokenizerBase, int]:
+    try:
+        config = AutoConfig.from_pretrained(model).get_text_config()
+        tokenizer = load_tokenizer(str(model))
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise InputError(f"{model} is not a whole model that can be trained: {cause}") from error
+    return tokenizer, getattr(config, "max_position_embeddings", tokenizer.model_max_length)
+
+
+def _shorten(row: Example) -> Example:
+    end = row["labels"].count(UNLABELLED) + _SAMPLE_ANSWER_TOKENS
+    return {name: ids[:end] for name, ids in row.items()}
+
+
+def _saved_loss(folder: Path, sample: list[Example], device: torch.device) -> float:
+    """The mean loss of a model that is loaded as it will be for probing."""
+    model, _ = load(str(folder), fast_dtype(device))
+    model.to(device)
+    with torch.inference_mode():
+        return sum(own_loss(model, row).item() for row in sample) / count_learned(sample)
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    """`state` keeps its files until the output is in place, in case the job is killed now."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy(source, target)

@@ -1,9 +1,9 @@
 """The settings of a fine-tuning, and the record that it leaves."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import msgspec
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from modelshield.settings import Settings
 
@@ -24,9 +24,16 @@ class Training(Settings):
     batch_size: PositiveInt = 16
     warmup_steps: int = Field(default=0, ge=0)
     max_length: int = Field(default=1024, ge=8)
+    # The model's own dropout. LoRA's is set apart from it.
     dropout: bool = False
     lora: Lora = Lora()
     checkpoint_seconds: float = Field(default=600, gt=0)
+
+    @model_validator(mode="after")
+    def _saves_only_epochs_that_run(self) -> Self:
+        if self.kept_epochs[-1] > self.epochs:
+            raise ValueError(f"save_epochs has {self.kept_epochs[-1]}, but epochs is {self.epochs}")
+        return self
 
     @property
     def kept_epochs(self) -> list[int]:
@@ -40,7 +47,7 @@ class TrainingRecord(msgspec.Struct):
     rows_lost: int
     steps: int
     resumed_from_step: int
-    # Mean loss on the answer tokens of a fixed sample of the training rows.
+    # Mean loss of the saved models on the first answer tokens of the first few training rows.
     loss_before: float
     loss_after: float
     device: str
