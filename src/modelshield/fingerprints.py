@@ -23,6 +23,11 @@ def code_digest(*modules: str) -> str:
     return digest({module: source for module, source in sources.items() if source})
 
 
+def file_digest(*names: str) -> str:
+    """Changes with these files of the package."""
+    return digest([(_PACKAGE / name).read_text(encoding="utf-8") for name in names])
+
+
 def folder_digest(folder: Path) -> str:
     """Changes when a file in the folder does, without reading gigabytes of weights."""
     files = sorted(file for file in folder.iterdir() if file.is_file())

@@ -1,6 +1,86 @@
+import json
+
+from modelshield.fingerprints import file_digest
+
+FIGURES = ["evidence", "distributions", "word-sets"]
+CAPTIONS = Path(workflow.current_basedir.join("../report").get_path_or_uri(secret_free=True))
+FINDINGS = expand(
+    "results/{stage}/{key}.json",
+    stage=["scores", "tests"],
+    key=[suspect.key for suspect in plan.suspects],
+)
+
+
+def config_json(wildcards):
+    """A function, since Snakemake would take braces in a plain string for wildcards."""
+    return experiment.model_dump_json()
+
+
+rule tabulate:
+    input:
+        FINDINGS,
+    output:
+        report("results/results.tsv", caption="../report/table.rst", category="Verdicts"),
+    log:
+        "results/logs/tabulate.log",
+    localrule: True
+    resources:
+        mem_mb=2000,
+    params:
+        config=config_json,
+        code=code("tabulate"),
+    shell:
+        step("tabulate", "--config {params.config:q} --results results --output {output:q}")
+
+
+rule plot:
+    input:
+        FINDINGS,
+    output:
+        report(
+            "results/figures/{figure}.svg",
+            caption="../report/{figure}.rst",
+            category="Figures",
+            labels={"figure": "{figure}"},
+        ),
+    log:
+        "results/logs/plot/{figure}.log",
+    localrule: True
+    resources:
+        mem_mb=2000,
+    params:
+        config=config_json,
+        code=code("plot"),
+    shell:
+        step("plot", "--config {params.config:q} --results results --output {output:q}")
+
+
 rule report:
     input:
-        [f"results/answers/{suspect.answers_key}.jsonl" for suspect in plan.suspects],
+        FINDINGS,
+        expand("results/figures/{figure}.svg", figure=FIGURES),
+        "results/results.tsv",
+        [fetched(model) for model in plan.models.values()],
+        [
+            f"results/students/{suspect.student_key}/training.json"
+            for suspect in plan.suspects
+            if suspect.role != BASE
+        ],
     output:
-        touch("results/report.html"),
+        "results/report.html",
+    log:
+        "results/logs/report.log",
     localrule: True
+    resources:
+        mem_mb=2000,
+    params:
+        config=config_json,
+        captions=json.dumps({name: (CAPTIONS / f"{name}.rst").read_text() for name in FIGURES}),
+        code=code("report"),
+        template=file_digest("report/page.html", "report/page.css"),
+    shell:
+        step(
+            "report",
+            "--config {params.config:q} --results results --captions {params.captions:q}"
+            " --output {output:q}",
+        )

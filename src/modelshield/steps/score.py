@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-import msgspec
-
+from modelshield.detection.findings import Scores
 from modelshield.detection.lineup import answers_by_question, match_key
 from modelshield.detection.scores import Answers, Corpus, word_sets
 from modelshield.models.lengths import token_length
@@ -11,13 +10,6 @@ from modelshield.records import jsonl
 from modelshield.records.ledger import read_ledger
 from modelshield.records.pairs import Pair
 from modelshield.steps.fetch_model import read_fetched
-
-
-class Scores(msgspec.Struct):
-    # For WM, WM_Q and WM_H, each ledger row's sentence watermark score. Empty without words.
-    by_word_set: dict[str, list[float]]
-    # The texts in which a word had to be rare to count in WM_H.
-    rare_in: str
 
 
 def run(

@@ -3,29 +3,14 @@
 import math
 from pathlib import Path
 
-import msgspec
-
-from modelshield.detection.paper import Contrast, Rapid, ks_test, rapid_test
+from modelshield.detection.findings import ChosenThreshold, Finding, Scores
+from modelshield.detection.paper import ks_test, rapid_test
 from modelshield.detection.verdict import judge
 from modelshield.records import jsonl
 from modelshield.records.ledger import read_ledger
 from modelshield.records.pairs import Pair
-from modelshield.steps.score import Scores
-from modelshield.steps.threshold import ChosenThreshold
 
 _FEWEST_PROBES = 10
-
-
-class Finding(msgspec.Struct):
-    verdict: str
-    log10_p: float
-    rows: int
-    # The twin test's log10 p, had the ledger and the probing ended after so many rows.
-    by_probes: list[tuple[int, float]]
-    # The paper's tests. All are None without watermark words; no model is its own control.
-    rapid: Rapid | None
-    ks_base: Contrast | None
-    ks_legitimate: Contrast | None
 
 
 def run(

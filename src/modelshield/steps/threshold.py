@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-import msgspec
 from pydantic import Json
 
+from modelshield.detection.findings import ChosenThreshold
 from modelshield.detection.scores import human_score, threshold
 from modelshield.detection.settings import Threshold
 from modelshield.models.lengths import token_length
@@ -12,12 +12,6 @@ from modelshield.records import jsonl
 from modelshield.records.ledger import read_ledger
 from modelshield.records.pairs import read_texts
 from modelshield.steps.fetch_model import read_fetched
-
-
-class ChosenThreshold(msgspec.Struct):
-    value: float
-    # Each human corpus's watermark score, by file.
-    human_scores: dict[str, float]
 
 
 def run(
