@@ -53,8 +53,8 @@ def test_a_site_without_gpus_gets_more_time_instead():
 
 
 def test_a_model_that_cannot_fit_is_refused_before_it_queues():
-    with pytest.raises(InputError, match=r"108 GB for `full`, and 2 x 24 GB"):
-        _ = ask("full", LLAMA_7B, gpus_per_node=2, gpu_memory_gb=24).gpus
+    with pytest.raises(InputError, match=r"108 GB for `full`, more than 2 x 24 GB"):
+        ask("full", LLAMA_7B, gpus_per_node=2, gpu_memory_gb=24)
 
 
 def test_parameters_are_counted_from_a_real_models_files():

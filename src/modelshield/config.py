@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field, SerializeAsAny, ValidationError, model_validator
 
 from modelshield.attacks import Attack
+from modelshield.deployment import Container
 from modelshield.detection.settings import Detection
 from modelshield.errors import InputError
 from modelshield.marking import Victim
@@ -42,6 +43,7 @@ class Config(Settings):
     probe: Probe = Probe()
     detection: Detection = Detection()
     keep_weights: bool = True
+    container: Container = Container()
 
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import yaml
-from pydantic import Field
 
 from modelshield.files import atomic
 from modelshield.scaffold import PACKAGE, PROJECT
@@ -22,7 +21,7 @@ class Container(Settings):
     # A ready image: a file, a sandbox folder or a URL. Without one, the workflow builds its own.
     image: str | None = None
     # Values for the `%arguments` of containers/models.def.
-    build_arguments: dict[str, str] = Field(default_factory=dict)
+    build_arguments: dict[str, str] = {}
 
     @property
     def build_options(self) -> list[str]:
@@ -30,8 +29,8 @@ class Container(Settings):
         return [f"--build-arg={name}={value}" for name, value in arguments.items()]
 
 
-def dependencies_digest() -> str:
-    return digest(_dependencies(), _LOCK.read_text())
+def image_digest(definition: Path) -> str:
+    return digest(definition.read_text(), _versions_digest())
 
 
 def conda_environment(base: Path) -> Path:
@@ -39,7 +38,7 @@ def conda_environment(base: Path) -> Path:
     environment = yaml.safe_load(base.read_text())
     pip = [f"--constraint {_LOCK.as_uri()}", *_dependencies()]
     environment["dependencies"].append({"pip": pip})
-    text = f"# Versions: {dependencies_digest()}\n{yaml.safe_dump(environment)}"
+    text = f"# Versions: {_versions_digest()}\n{yaml.safe_dump(environment)}"
     file = _SCRATCH.absolute() / f"{digest(text)}.yaml"
     if not file.exists():
         with atomic(file) as draft:
@@ -67,6 +66,10 @@ def bind_options(folders: Iterable[Path]) -> str:
         if ".." not in path.parts and not path.is_relative_to(Path.cwd())
     }
     return shlex.join(f"--bind={path}" for path in sorted(paths))
+
+
+def _versions_digest() -> str:
+    return digest(_dependencies(), _LOCK.read_text())
 
 
 def _dependencies() -> list[str]:

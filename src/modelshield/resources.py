@@ -57,21 +57,19 @@ class Request:
     parameters: int
     attempt: int = 1
 
-    @property
-    def gpus(self) -> int:
-        """Only full fine-tuning shards the model, so nothing else gains room from a second GPU."""
-        if not self.site.gpus_per_node:
-            return 0
-        most = self.site.gpus_per_node if self.work == "full" else 1
-        room = max(self.site.gpu_memory_gb - _ACTIVATIONS_GB, self.site.gpu_memory_gb / 2)
-        if self._model_gb > most * room:
+    def __post_init__(self) -> None:
+        if self._most_gpus and self._model_gb > self._most_gpus * self._room_gb:
             raise InputError(
                 f"a model of {self.parameters / 1e9:.1f} billion parameters needs about "
-                f"{self._model_gb:.0f} GB for `{self.work}`, and {most} x "
-                f"{self.site.gpu_memory_gb} GB of GPU leave it {most * room:.0f}. Choose a smaller "
-                "model or method, or correct gpus_per_node and gpu_memory_gb in slurm/config.yaml."
+                f"{self._model_gb:.0f} GB for `{self.work}`, more than {self._most_gpus} x "
+                f"{self.site.gpu_memory_gb} GB of GPU can spare. Choose a smaller model or "
+                "method, or correct gpus_per_node and gpu_memory_gb in slurm/config.yaml."
             )
-        return max(1, min(most, math.ceil(self._model_gb * self._growth / room)))
+
+    @property
+    def gpus(self) -> int:
+        wanted = math.ceil(self._model_gb * self._growth / self._room_gb)
+        return min(self._most_gpus, max(1, wanted))
 
     @property
     def mem_mb(self) -> int:
@@ -86,6 +84,15 @@ class Request:
         # A second GPU is not counted on to save time.
         minutes = _START_MINUTES + flops / (cost.gpu_flops if self.gpus else _CPU_FLOPS) / 60
         return min(self.site.max_runtime, math.ceil(minutes) << (self.attempt - 1))
+
+    @property
+    def _most_gpus(self) -> int:
+        """Only full fine-tuning shards the model, so nothing else gains room from a second GPU."""
+        return self.site.gpus_per_node if self.work == "full" else min(1, self.site.gpus_per_node)
+
+    @property
+    def _room_gb(self) -> float:
+        return max(self.site.gpu_memory_gb - _ACTIVATIONS_GB, self.site.gpu_memory_gb / 2)
 
     @property
     def _model_gb(self) -> float:

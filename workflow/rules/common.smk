@@ -51,7 +51,7 @@ def code(name, *plugins):
 
 def stream(wildcards):
     """Every ledger, repeat and control has random streams of its own."""
-    return "/".join([f"seed{experiment.seed}", *wildcards])
+    return Path(f"seed{experiment.seed}", *wildcards).as_posix()
 
 
 def fetched(model):

@@ -2,21 +2,30 @@ rule generate:
     input:
         questions="results/questions/{dataset}.jsonl",
         model=suspect_model,
+        fetched=lambda w: fetched(plan.students[w.student].model),
+        image=image_to_build(),
     output:
         "results/answers/{dataset}/{repeat}/{student}/{corpus}@{epoch}.jsonl",
     log:
         "results/logs/generate/{dataset}/{repeat}/{student}/{corpus}@{epoch}.log",
+    # Weights that are not kept go once probed, so probing comes before more training.
+    priority: 0 if experiment.keep_weights else 2
+    conda:
+        CONDA_ENV
+    container:
+        image
+    threads: model_threads
     resources:
-        mem_mb=4000,
+        **sampling_resources(experiment.probe.answers, experiment.probe.max_new_tokens),
     params:
         probe=experiment.probe.model_dump_json(),
         stream=stream,
         code=code("generate"),
     shell:
-        step(
+        model_step(
             "generate",
             "--questions {input.questions:q} --model {input.model:q} --epoch {wildcards.epoch}"
-            " --settings {params.probe:q} --stream {params.stream:q} --state {STATE}"
+            " --settings {params.probe:q} --stream {params.stream:q}"
             " --output {output:q}",
         )
 
@@ -31,6 +40,8 @@ rule threshold:
     log:
         "results/logs/threshold/{dataset}/{repeat}/{scheme}.log",
     localrule: True
+    conda:
+        CONDA_ENV
     resources:
         mem_mb=2000,
     params:
@@ -56,6 +67,8 @@ rule score:
     log:
         "results/logs/score/{dataset}/{repeat}/{scheme}/{student}/{corpus}@{epoch}.log",
     localrule: True
+    conda:
+        CONDA_ENV
     resources:
         mem_mb=2000,
     params:
@@ -81,6 +94,8 @@ rule test:
     log:
         "results/logs/test/{dataset}/{repeat}/{scheme}/{student}/{corpus}@{epoch}.log",
     localrule: True
+    conda:
+        CONDA_ENV
     resources:
         mem_mb=2000,
     params:

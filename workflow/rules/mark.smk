@@ -1,23 +1,29 @@
 rule query_victim:
     input:
         questions="results/questions/{dataset}.jsonl",
-        model=fetched(experiment.victim.model),
+        fetched=fetched(experiment.victim.model),
+        image=image_to_build(),
     output:
         "results/ledgers/{dataset}/{repeat}/{source}.jsonl",
     log:
         "results/logs/query_victim/{dataset}/{repeat}/{source}.log",
     priority: 2
+    conda:
+        CONDA_ENV
+    container:
+        image
+    threads: model_threads
     resources:
-        mem_mb=4000,
+        **sampling_resources(experiment.victim.draws, experiment.victim.max_new_tokens),
     params:
         victim=lambda w: victim_for(w.source).model_dump_json(),
         scheme=lambda w: scheme_for(w.source).model_dump_json(),
         stream=stream,
         code=lambda w: code("query_victim", scheme_for(w.source)),
     shell:
-        step(
+        model_step(
             "query_victim",
-            "--questions {input.questions:q} --model {input.model:q} --victim {params.victim:q}"
-            " --scheme {params.scheme:q} --stream {params.stream:q} --state {STATE}"
+            "--questions {input.questions:q} --model {input.fetched:q} --victim {params.victim:q}"
+            " --scheme {params.scheme:q} --stream {params.stream:q}"
             " --output {output:q}",
         )

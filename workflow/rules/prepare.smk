@@ -3,7 +3,10 @@ rule fetch_model:
         "results/models/{model}.json",
     log:
         "results/logs/fetch_model/{model}.log",
+    priority: 4
     localrule: True
+    conda:
+        CONDA_ENV
     resources:
         mem_mb=1000,
     params:
@@ -21,6 +24,8 @@ rule load_questions:
     log:
         "results/logs/load_questions/{dataset}.log",
     localrule: True
+    conda:
+        CONDA_ENV
     resources:
         mem_mb=2000,
     params:
@@ -28,3 +33,30 @@ rule load_questions:
         code=code("load_questions"),
     shell:
         step("load_questions", "--dataset {params.dataset:q} --output {output:q}")
+
+
+rule build_image:
+    input:
+        ancient(DEFINITION),
+    output:
+        BUILT_IMAGE,
+    log:
+        "results/logs/build_image.log",
+    priority: 3
+    localrule: True
+    conda:
+        CONDA_ENV
+    params:
+        options=experiment.container.build_options,
+        contents=deployment.image_digest(Path(DEFINITION)),
+    shell:
+        "apptainer build {params.options:q} {output:q} {input:q} &> {log:q}"
+
+
+rule prepare:
+    input:
+        [fetched(model) for model in plan.models.values()],
+        expand("results/questions/{dataset}.jsonl", dataset=plan.datasets),
+        image_to_build(),
+    """Everything that needs a network."""
+    localrule: True

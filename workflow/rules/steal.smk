@@ -6,6 +6,8 @@ rule build_dataset:
     log:
         "results/logs/build_dataset/{dataset}/{repeat}/{source}.log",
     localrule: True
+    conda:
+        CONDA_ENV
     resources:
         mem_mb=1000,
     params:
@@ -22,6 +24,8 @@ rule attack:
     log:
         "results/logs/attack/{dataset}/{repeat}/{scheme}+{attack}.log",
     localrule: True
+    conda:
+        CONDA_ENV
     resources:
         mem_mb=1000,
     params:
@@ -39,23 +43,29 @@ rule attack:
 rule finetune:
     input:
         corpus="results/corpora/{dataset}/{repeat}/{corpus}.jsonl",
-        model=lambda w: fetched(plan.students[w.student].model),
+        fetched=lambda w: fetched(plan.students[w.student].model),
+        image=image_to_build(),
     output:
         weights=weights_output("results/students/{dataset}/{repeat}/{student}/{corpus}/weights"),
         record="results/students/{dataset}/{repeat}/{student}/{corpus}/training.json",
     log:
         "results/logs/finetune/{dataset}/{repeat}/{student}/{corpus}.log",
     priority: 1
+    conda:
+        CONDA_ENV
+    container:
+        image
+    threads: model_threads
     resources:
-        mem_mb=4000,
+        **training_resources(),
     params:
         training=lambda w: plan.students[w.student].training.model_dump_json(),
         stream=stream,
         code=code("finetune"),
     shell:
-        step(
+        model_step(
             "finetune",
-            "--corpus {input.corpus:q} --model {input.model:q} --training {params.training:q}"
-            " --stream {params.stream:q} --state {STATE} --weights {output.weights:q}"
+            "--corpus {input.corpus:q} --model {input.fetched:q} --training {params.training:q}"
+            " --stream {params.stream:q} --weights {output.weights:q}"
             " --record {output.record:q}",
         )

@@ -28,8 +28,8 @@ def run(
     rows = [(pair.question, pair.answer or "") for pair in jsonl.read(corpus, Pair)]
     seed = derive_seed("training", stream) % 2**32
     processes = max(1, int(os.environ.get("MODELSHIELD_GPUS", "0")))
-    # A checkpoint is split between processes, so it fits only their number.
-    identity = (fetched.revision, rows, training.model_dump(), seed, processes)
+    # Without the processes, so that a retry with more GPUs resumes.
+    identity = (fetched.revision, rows, training.model_dump(), seed)
     with resumable(state, code_digest(__name__), identity) as folder:
         result = finetune(fetched.folder, rows, training, seed, weights, folder, processes)
         jsonl.write(record, [result])
