@@ -10,7 +10,7 @@ datasets:
 
 # The paper's victim is GPT-3.5. This open model stands in for it.
 victim:
-  model: mistralai/Mistral-7B-Instruct-v0.3
+  model: Qwen/Qwen2.5-7B-Instruct
   draws: 2
   max_new_tokens: 512
 

@@ -53,10 +53,10 @@ rule build_image:
         "apptainer build {params.options:q} {output:q} {input:q} &> {log:q}"
 
 
+# Everything that needs a network.
 rule prepare:
     input:
         [fetched(model) for model in plan.models.values()],
         expand("results/questions/{dataset}.jsonl", dataset=plan.datasets),
         image_to_build(),
-    """Everything that needs a network."""
     localrule: True
