@@ -9,7 +9,7 @@ run: setup
 	@echo "The report is $(CURDIR)/results/report.html"
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -9,7 +9,7 @@ from pydantic import Field
 from modelshield.plugins import Plugin
 from modelshield.records.pairs import Pair
 
-Ratio = Annotated[float, Field(gt=0, le=1, strict=True)]
+Ratio = Annotated[float, Field(gt=0, le=1)]
 
 
 class Attack(Plugin):

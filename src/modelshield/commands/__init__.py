@@ -10,7 +10,7 @@ from modelshield.settings import Settings, explain
 Kind = TypeVar("Kind", bound=Settings)
 
 
-def from_options(kind: type[Kind], **options: object) -> Kind:
+def from_options(kind: type[Kind], /, **options: object) -> Kind:
     """Settings from the options that were given, or a message that names the wrong option."""
     try:
         return kind.model_validate({k: v for k, v in options.items() if v is not None})

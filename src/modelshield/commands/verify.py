@@ -3,11 +3,12 @@
 from pathlib import Path
 
 import msgspec
+from pydantic import NonNegativeFloat
 
 from modelshield.commands import from_options
 from modelshield.detection.lineup import match_key
 from modelshield.detection.probes import safe_questions
-from modelshield.detection.settings import Detection, Threshold
+from modelshield.detection.settings import DEFAULT_ALPHA, PAPER_THRESHOLD, Level
 from modelshield.detection.verdict import Verdict, judge
 from modelshield.errors import InputError
 from modelshield.models.journaled import open_model
@@ -16,8 +17,14 @@ from modelshield.probing import Probe, probe
 from modelshield.records.ledger import Row, read_ledger
 from modelshield.records.pairs import Columns, Pair, read_answers
 from modelshield.report.numbers import format_p
+from modelshield.settings import Settings
 
 _FILE_ENDINGS = {".csv", ".json", ".jsonl", ".parquet", ".tsv", ".txt"}
+
+
+class _Levels(Settings):
+    alpha: Level = DEFAULT_ALPHA
+    threshold: NonNegativeFloat = PAPER_THRESHOLD
 
 
 def run(
@@ -32,8 +39,7 @@ def run(
     answer_column: str | None = None,
     **probing: object,
 ) -> None:
-    level = from_options(Detection, alpha=alpha).alpha
-    rapid_threshold = from_options(Threshold, value=threshold).value
+    levels = from_options(_Levels, alpha=alpha, threshold=threshold)
     rows = read_ledger(ledger)
     own = [row for row in rows if client in (None, row.client)]
     if not own:
@@ -55,7 +61,7 @@ def run(
         answers = probe(open_model(suspect), safe_questions(rows, client), settings, "verify")
 
     verdict = judge(
-        rows, answers, alpha=level, client=client, threshold=rapid_threshold, length=length
+        rows, answers, alpha=levels.alpha, client=client, threshold=levels.threshold, length=length
     )
     print(msgspec.json.encode(verdict).decode() if json else _in_words(verdict))
 

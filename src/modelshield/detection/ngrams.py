@@ -57,7 +57,8 @@ class _ChunkHashes(dict[str, bytes]):
 
 
 class NgramIndex:
-    def __init__(self, lineup: Lineup) -> None:
+    def __init__(self, lineup: Lineup, piece: int = _PIECE) -> None:
+        self._piece = piece
         draw_counts = np.array([len(draws) for draws in lineup.draws])
         first_draw = (np.cumsum(draw_counts) - draw_counts).tolist()
         texts: list[str] = []
@@ -96,19 +97,19 @@ class NgramIndex:
         self.draw_lengths[draw_numbers] = np.diff(self._bounds)[is_draw]
 
     def matches(self) -> Iterator[Matches]:
-        """All n-grams of draws that some other text has too, a piece at a time."""
+        """The n-grams of draws that are in an answer that their row may know, a piece at a time."""
         buffer = np.empty(len(self._words), np.uint64)
         for length in range(1, LONGEST + 1):
             keys = self._keys(length, buffer)
             keys.sort()
             # Cut between n-grams, never among the occurrences of one.
-            cuts = np.searchsorted(keys, keys[_PIECE::_PIECE] & ~_TEXT_MASK)
+            cuts = np.searchsorted(keys, keys[self._piece :: self._piece] & ~_TEXT_MASK)
             for piece in np.split(keys, np.unique(cuts)):
                 if len(shared := _shared(piece)):
                     yield self._count(length, shared)
 
     def _keys(self, length: int, buffer: Keys) -> Keys:
-        cuts = np.searchsorted(self._bounds, np.arange(0, len(self._words), _PIECE))
+        cuts = np.searchsorted(self._bounds, np.arange(0, len(self._words), self._piece))
         cuts = np.unique([*cuts, len(self._bounds) - 1])
         filled = 0
         for first, last in pairwise(cuts):
@@ -151,13 +152,10 @@ class NgramIndex:
             before = np.concatenate([[0], np.cumsum(flags)])
             return np.asarray(before[last + 1] - before[first] - flags[own])
 
-        return Matches(
-            length,
-            draw,
-            own_answers=answers[own],
-            topics_drawing=in_other_known_topics(drawing) + 1,
-            topics_answering=in_other_known_topics(answering),
-        )
+        counts = answers[own], in_other_known_topics(drawing) + 1, in_other_known_topics(answering)
+        # An n-gram that is shared only with later texts must leave no trace.
+        found = counts[0] + counts[2] > 0
+        return Matches(length, draw[found], *(count[found] for count in counts))
 
 
 def _changes(values: Keys | Indices) -> NDArray[np.bool_]:

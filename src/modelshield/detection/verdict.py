@@ -14,7 +14,7 @@ from modelshield.detection.game import log_evidence
 from modelshield.detection.lineup import answers_by_question, countable, has_twins, line_up
 from modelshield.detection.paper import Rapid, draw_scores, rapid_test
 from modelshield.detection.scores import Length
-from modelshield.detection.settings import DEFAULT_ALPHA, Threshold
+from modelshield.detection.settings import DEFAULT_ALPHA, PAPER_THRESHOLD
 from modelshield.records.ledger import Row
 from modelshield.records.pairs import Pair
 
@@ -38,7 +38,7 @@ def judge(
     *,
     alpha: float = DEFAULT_ALPHA,
     client: str | None = None,
-    threshold: float = Threshold().value,
+    threshold: float = PAPER_THRESHOLD,
     length: Length | None = None,
 ) -> Verdict:
     """Test one client, or each of them and the pool of all."""

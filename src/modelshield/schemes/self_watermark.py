@@ -71,11 +71,13 @@ class SelfWatermark(Scheme):
         return draws
 
     def _split(self, reply: Reply) -> Draw | None:
-        answer, *lists = _WORD_LIST.split(reply.text, maxsplit=1)
-        answer = answer.strip()
+        # A list follows an answer, so a reply's opening is never one.
+        heading = _WORD_LIST.search(reply.text, pos=1)
+        start, end = heading.span() if heading else (len(reply.text),) * 2
+        answer = reply.text[:start].strip()
         if self._gives_itself_away(answer, reply.question):
             return None
-        listed = [word.strip(" .*-\"'[]()") for word in _LIST_SEPARATOR.split("".join(lists))]
+        listed = [word.strip(" .*-\"'[]()") for word in _LIST_SEPARATOR.split(reply.text[end:])]
         return Draw(answer, present(listed, answer))
 
     def _gives_itself_away(self, answer: str, question: str) -> bool:

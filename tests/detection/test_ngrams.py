@@ -1,0 +1,57 @@
+from collections import Counter
+
+import numpy as np
+from builders import row
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modelshield.detection import ngrams
+from modelshield.detection.lineup import in_betting_order, line_up
+from modelshield.words import runs
+
+phrases = st.lists(st.sampled_from("abc"), max_size=6).map(" ".join)
+requests = st.tuples(phrases, st.lists(phrases, min_size=1, max_size=3), st.integers(0, 5))
+
+
+def counted_plainly(lineup):
+    expected = Counter()
+    first_draw = np.cumsum([0, *map(len, lineup.draws)])
+    for length in range(1, ngrams.LONGEST + 1):
+
+        def having(gram, texts, length=length):
+            return sum(gram in runs(text.split(), length) for text in texts)
+
+        for topic in lineup.topics:
+            for index in topic.rows:
+                others = [t for t in lineup.topics[: lineup.horizon[index]] if t is not topic]
+                for number, draw in enumerate(lineup.draws[index], first_draw[index]):
+                    for gram in runs(draw.answer.split(), length):
+                        own = having(gram, topic.answers)
+                        drawing = 1 + sum(
+                            having(gram, [d.answer for d in lineup.draws[t.rows[0]]]) > 0
+                            for t in others
+                        )
+                        answering = sum(
+                            having(gram, t.answers) > 0 and not having(gram, [t.question])
+                            for t in others
+                        )
+                        if own + answering and not having(gram, [topic.question]):
+                            expected[length, number, own, drawing, answering] += 1
+    return expected
+
+
+@given(
+    st.lists(requests, min_size=1, max_size=7),
+    st.lists(st.lists(phrases, max_size=2), min_size=7, max_size=7),
+    st.sampled_from([3, 1000]),
+)
+def test_counts_equal_a_plain_count(asked, answers, piece):
+    rows = [row(question, *draws, times=(when, when + 2)) for question, draws, when in asked]
+    answered = dict(zip((row.question for row in rows), answers, strict=False))
+    lineup = line_up(in_betting_order(rows), answered)
+    found = Counter(
+        (m.length, *entry)
+        for m in ngrams.NgramIndex(lineup, piece).matches()
+        for entry in zip(m.draw, m.own_answers, m.topics_drawing, m.topics_answering, strict=True)
+    )
+    assert found == counted_plainly(lineup)
