@@ -4,7 +4,7 @@ import logging
 import sys
 from pathlib import Path
 
-from modelshield.commands import from_options
+from modelshield.commands.checked import from_options
 from modelshield.errors import InputError
 from modelshield.marking import Marker, Victim
 from modelshield.protect import protect

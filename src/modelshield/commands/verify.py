@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 from pydantic import NonNegativeFloat
 
-from modelshield.commands import from_options
+from modelshield.commands.checked import from_options
 from modelshield.detection.lineup import match_key
 from modelshield.detection.probes import safe_questions
 from modelshield.detection.settings import DEFAULT_ALPHA, PAPER_THRESHOLD, Level
