@@ -25,7 +25,8 @@ def decode(
     batch = _Batch(network, rows)
     while batch.waiting or batch.running:
         logits = batch.step()
-        going, finished = [], []
+        going: list[Row] = []
+        finished: list[Row] = []
         for row, token in zip(batch.running, pick(batch.running, logits), strict=True):
             if token not in ends:
                 row.reply.append(token)

@@ -25,7 +25,7 @@ _LEAST_ROOM = 32
 
 
 class LocalModel:
-    """A model folder, an adapter folder or a Hub name, by default in the device's fast precision."""
+    """A model's or adapter's folder or Hub name, by default in the device's fast precision."""
 
     def __init__(self, model: str, dtype: torch.dtype | None = None) -> None:
         device = pick_device()

@@ -61,7 +61,7 @@ class Pages:
 
         def cut(states: Tensor) -> Tensor:
             whole = pad(states, (0, 0, 0, -states.shape[2] % PAGE))
-            paged = whole.unflatten(2, (-1, PAGE)).transpose(1, 2).flatten(0, 1)
+            paged: Tensor = whole.unflatten(2, (-1, PAGE)).transpose(1, 2).flatten(0, 1)
             return paged.index_select(0, sources)
 
         self.keys[layer].index_copy_(0, pages, cut(keys).mT.contiguous().to(self.keys.dtype))
