@@ -25,4 +25,4 @@ def probe(
         for question, n in asked
     ]
     answers = dict(suspect.sample(prompts, Sampling(**settings.model_dump(exclude={"answers"}))))
-    return [Pair(question, answers[index]) for index, (question, _) in enumerate(asked)]
+    return [Pair(asked[index][0], answers[index]) for index in sorted(answers)]

@@ -30,7 +30,7 @@ def protect(questions: Sequence[str], marker: Marker, ledger: Path) -> list[Row]
         asked_at = journal.keep("asked_at", datetime.now(UTC).isoformat())
         new = marker.mark(
             {key: question for key, question in requests.items() if key not in rows},
-            JournaledModel(marker.victim.model, journal),
+            JournaledModel(marker.victim.model, journal, "victim"),
             stream=journal.keep("stream", secrets.token_hex()),
             coin=lambda _, draws: secrets.randbelow(draws),
             asked_at=datetime.fromisoformat(asked_at),

@@ -28,5 +28,5 @@ class ScriptedVictim:
 @pytest.fixture
 def victim(monkeypatch):
     model = ScriptedVictim()
-    monkeypatch.setattr(journaled, "open_model", lambda name: model)
+    monkeypatch.setattr(journaled, "open_model", lambda name, role, limits: model)
     return model

@@ -58,7 +58,9 @@ def run(
     else:
         victim_length = (own[-1].settings or {}).get("max_new_tokens")
         settings = from_options(Probe, **{"max_new_tokens": victim_length} | probing)
-        answers = probe(open_model(suspect), safe_questions(rows, client), settings, "verify")
+        answers = probe(
+            open_model(suspect, "suspect"), safe_questions(rows, client), settings, "verify"
+        )
 
     verdict = judge(
         rows, answers, alpha=levels.alpha, client=client, threshold=levels.threshold, length=length

@@ -2,11 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypedDict
+from typing import Any, Literal, Protocol, TypedDict
 
 from pydantic import Field
 
 from modelshield.settings import Settings
+
+# Whose model it is. That decides which key an API is sent.
+Role = Literal["victim", "suspect"]
+
+
+def is_url(model: str) -> bool:
+    return model.lower().startswith(("http://", "https://"))
+
+
+class ApiLimits(Settings):
+    """How hard one run may use a model behind an API. A cap stops it, and a rerun goes on."""
+
+    concurrency: int = Field(default=8, ge=1, le=1000)
+    requests_per_minute: float = Field(default=3000, gt=0)
+    max_requests: int | None = Field(default=None, ge=0)
+    max_total_tokens: int | None = Field(default=None, ge=0)
+
+
+DEFAULT_LIMITS = ApiLimits()
 
 
 class Message(TypedDict):
@@ -28,6 +47,8 @@ class Prompt:
 
     messages: Sequence[Message]
     seed: int
+    # The JSON schema that the reply should follow. A model may ignore it.
+    schema: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +62,10 @@ class Choice:
 
 class LanguageModel(Protocol):
     def sample(self, prompts: Sequence[Prompt], sampling: Sampling) -> Iterator[tuple[int, str]]:
-        """Yield each prompt's index and its reply, stripped, as soon as that reply is finished."""
+        """Yield each prompt's index and its reply, stripped, as soon as that reply is finished.
+
+        A prompt to which an API gave no usable reply is left out.
+        """
 
     def rank(self, choices: Sequence[Choice]) -> Iterator[tuple[int, list[str]]]:
         """Yield each choice's index and its options, the likeliest first."""

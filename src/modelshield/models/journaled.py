@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
-from modelshield.models.interface import Choice, LanguageModel, Prompt, Sampling
+from modelshield.models.interface import (
+    DEFAULT_LIMITS,
+    ApiLimits,
+    Choice,
+    LanguageModel,
+    Prompt,
+    Role,
+    Sampling,
+    is_url,
+)
 from modelshield.progress import progress
 from modelshield.records.journal import Journal
 from modelshield.streams import digest
@@ -12,28 +21,48 @@ from modelshield.streams import digest
 Request = TypeVar("Request", Prompt, Choice)
 
 
-def open_model(name: str) -> LanguageModel:
+def open_model(name: str, role: Role, limits: ApiLimits = DEFAULT_LIMITS) -> LanguageModel:
+    if is_url(name):
+        from modelshield.models.remote import RemoteModel
+
+        return RemoteModel(name, role, limits)
     from modelshield.models.local import LocalModel
 
     return LocalModel(name)
 
 
 class JournaledModel:
-    def __init__(self, name: str, journal: Journal) -> None:
+    def __init__(
+        self, name: str, journal: Journal, role: Role, limits: ApiLimits = DEFAULT_LIMITS
+    ) -> None:
         self._name = name
         self._journal = journal
+        self._role: Role = role
+        self._limits = limits
 
     @cached_property
     def _model(self) -> LanguageModel:
-        return open_model(self._name)
+        return open_model(self._name, self._role, self._limits)
 
     def sample(self, prompts: Sequence[Prompt], sampling: Sampling) -> Iterator[tuple[int, str]]:
-        return self._once(
-            prompts, sampling.model_dump(), "replies", lambda new: self._model.sample(new, sampling)
-        )
+        def ask(new: list[Prompt]) -> Iterator[tuple[int, str | None]]:
+            # An API's unusable replies were paid for too, so they are kept, as None.
+            return getattr(self._model, "try_to_sample", self._model.sample)(new, sampling)
+
+        replies = self._once(prompts, sampling.model_dump(), "replies", ask)
+        return ((index, reply) for index, reply in replies if reply is not None)
 
     def rank(self, choices: Sequence[Choice]) -> Iterator[tuple[int, list[str]]]:
         return self._once(choices, None, "word lists", lambda new: self._model.rank(new))
+
+    def unanswered(self, prompts: Sequence[Prompt], sampling: Sampling) -> list[Prompt]:
+        """The prompts that `sample` would put to the model."""
+        settings = sampling.model_dump()
+        return [one for one in prompts if self._key(one, settings) not in self._journal.known]
+
+    def _key(self, request: Prompt | Choice, settings: object) -> str:
+        given = {name: value for name, value in vars(request).items() if value is not None}
+        return digest(self._name, given, settings)
 
     def _once(
         self,
@@ -42,7 +71,7 @@ class JournaledModel:
         what: str,
         ask: Callable[[list[Request]], Iterator[tuple[int, Any]]],
     ) -> Iterator[tuple[int, Any]]:
-        keys = [digest(self._name, vars(request), settings) for request in requests]
+        keys = [self._key(request, settings) for request in requests]
         new = []
         for index, key in enumerate(keys):
             if key in self._journal.known:
@@ -52,4 +81,5 @@ class JournaledModel:
         if new:
             results = ask([requests[index] for index in new])
             for position, result in progress(results, len(new), what):
-                yield new[position], self._journal.keep(keys[new[position]], result)
+                index = new[position]
+                yield index, self._journal.keep(keys[index], result, sync=is_url(self._name))

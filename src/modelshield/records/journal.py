@@ -21,9 +21,9 @@ class Journal:
         entries = jsonl.read(path, _Entry) if path.exists() else []
         self.known: dict[str, Any] = {entry.key: entry.value for entry in entries}
 
-    def keep(self, key: str, value: Any) -> Any:
+    def keep(self, key: str, value: Any, *, sync: bool = False) -> Any:
         """Record the value unless the key has one, and return the one on record."""
         if key not in self.known:
-            jsonl.append(self._path, [_Entry(key, value)], sync=False)
+            jsonl.append(self._path, [_Entry(key, value)], sync=sync)
             self.known[key] = value
         return self.known[key]

@@ -27,5 +27,5 @@ def run(
     weights = model / f"epoch-{epoch}" if epoch else Path(read_fetched(model).folder)
     asked = [pair.question for pair in jsonl.read(questions, Pair)]
     with resumable(state, code_digest(__name__), folder_digest(weights), stream) as folder:
-        suspect = JournaledModel(str(weights), Journal(folder / "replies.jsonl"))
+        suspect = JournaledModel(str(weights), Journal(folder / "replies.jsonl"), "suspect")
         jsonl.write(output, probe(suspect, asked, settings, stream))

@@ -34,7 +34,7 @@ def run(
     with resumable(state, "victim", fetched.revision, stream, keep=True) as folder:
         rows = marker.mark(
             requests,
-            JournaledModel(fetched.folder, Journal(folder / "replies.jsonl")),
+            JournaledModel(fetched.folder, Journal(folder / "replies.jsonl"), "victim"),
             stream=("draws", stream),
             coin=lambda request, draws: derive_seed("coins", stream, request) % draws,
             asked_at=datetime.now(UTC),
