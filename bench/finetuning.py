@@ -32,7 +32,11 @@ Rows = list[tuple[str, str]]
 STUDENT = "distilbert/distilgpt2"
 HELD_OUT_TOKENS = 1024
 LONGEST_QUESTION = 256
-TUNED = {"activation_checkpointing": False, "padding_free": True, "max_length": None}
+
+# TRL's fastest ways to batch. Without padding it attends across the whole batch under a mask,
+# which pays only for short rows. Best-fit packing and bf16 weights are no faster than these.
+PADDING_FREE = {"padding_free": True, "max_length": None}
+BY_LENGTH = {"train_sampling_strategy": "group_by_length"}
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,13 @@ class Case:
     rows: int
     answer_tokens: int
     batch_size: int
+    best_batching: dict[str, Any]
     epochs: int = 1
 
 
-CASES = [Case(96, 48, batch_size=16), Case(12, 512, batch_size=4)]
+CASES = [Case(96, 48, 16, PADDING_FREE), Case(12, 512, 4, BY_LENGTH)]
 # The size of the default experiment, where loading and saving no longer count.
-LARGER = Case(400, 48, batch_size=16, epochs=3)
+LARGER = Case(400, 48, 16, PADDING_FREE, epochs=3)
 
 
 def run(rows: Rows, rounds: int, full: bool) -> None:
@@ -75,8 +80,9 @@ def _race(model: str, rows: Rows, case: Case, method: Any, rounds: int) -> list[
     tokens = count_learned(examples[: case.rows]) * case.epochs
     trainers = {
         "ModelShield": _ours,
-        "SFTTrainer, best settings": reusing_memory()(partial(_trl, tuned=True)),
-        "SFTTrainer as it comes": partial(_trl, tuned=False),
+        # It gets our allocator setting too, since that gain would not carry to a GPU.
+        "SFTTrainer, best settings": reusing_memory()(partial(_trl, batching=case.best_batching)),
+        "SFTTrainer as it comes": _trl,
     }
     work = f"Fine-tune ({method}), {case.epochs} x {case.rows} rows of {case.answer_tokens} tokens"
     with tempfile.TemporaryDirectory() as scratch:
@@ -102,13 +108,16 @@ class _Peer(SFTTrainer):
         pass
 
 
-def _trl(model: str, rows: Rows, training: Training, output: Path, *, tuned: bool) -> Path:
-    """Fused Adam and a chunked loss are TRL's defaults."""
+def _trl(
+    model: str, rows: Rows, training: Training, output: Path, batching: dict[str, Any] | None = None
+) -> Path:
+    """With `batching`, tuned all round. Fused Adam and a chunked loss are TRL's defaults."""
     device = pick_device()
     settings: dict[str, Any] = {}
     loading: dict[str, Any] = {"dtype": torch.float32}
-    if tuned:
-        settings = {"bf16": fast_dtype(device) == torch.bfloat16, **TUNED}
+    if batching:
+        bf16 = fast_dtype(device) == torch.bfloat16
+        settings = {"bf16": bf16, "activation_checkpointing": False, **batching}
         loading |= {"attn_pdrop": 0.0, "embd_pdrop": 0.0, "resid_pdrop": 0.0}
         if training.method == "lora":
             loading["dtype"] = fast_dtype(device)
