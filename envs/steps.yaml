@@ -2,7 +2,6 @@
 # pyproject.toml at the versions in requirements.lock, and supplies ModelShield's own code.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
