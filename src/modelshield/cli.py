@@ -5,7 +5,8 @@ import importlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from modelshield.commands.options import MODEL, add_columns, add_sampling
+from modelshield.commands.protect_options import add_protect_options
+from modelshield.commands.serve_options import add_keys_options, add_serve_options
 from modelshield.commands.verify_options import add_verify_options
 from modelshield.console import run_command
 
@@ -32,18 +33,16 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     protect = command("protect", "Answer a file of questions, and keep the proof in a ledger.")
-    protect.add_argument("--questions", type=Path, required=True, metavar="FILE")
-    protect.add_argument("--victim", required=True, metavar="MODEL", help=MODEL)
-    protect.add_argument("--ledger", type=Path, required=True, help="added to if it exists")
-    protect.add_argument(
-        "--output", type=Path, metavar="FILE", help="the served answers (default: standard output)"
-    )
-    protect.add_argument("--scheme", metavar="NAME", help="self-watermark (default) or none")
-    protect.add_argument("--instruction", help="1 to 6 of the paper's Table I, or your own text")
-    protect.add_argument("--draws", type=int, metavar="K", help="replies drawn (default: 2)")
-    protect.add_argument("--client", metavar="NAME", help="who asked (default: default)")
-    add_sampling(protect, length="256")
-    add_columns(protect, "question")
+    add_protect_options(protect)
+
+    serve = command("serve", "Stand before an OpenAI-compatible endpoint, and keep the proof.")
+    add_serve_options(serve)
+
+    add_keys_options(command("keys", "Issue, revoke or list the API keys of the proxy's clients."))
+
+    erase = command("erase", "Remove one client's text from a ledger, for good.")
+    erase.add_argument("--ledger", type=Path, required=True, help="a file or a folder")
+    erase.add_argument("--client", required=True, metavar="NAME")
 
     verify = command("verify", "Test whether a suspect learned from the replies in a ledger.")
     add_verify_options(verify)

@@ -1,31 +1,52 @@
 """The one marking path: draw twins, then toss a coin."""
 
 import logging
+import secrets
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from modelshield.errors import InputError
-from modelshield.models.interface import LanguageModel, Prompt, Sampling
+from modelshield.models.interface import LanguageModel, Prompt, Sampling, is_url
+from modelshield.models.remote_endpoint import url_fault
 from modelshield.records.ledger import MAX_DRAWS, VERSION, Draw, Row
 from modelshield.schemes import Reply, Scheme
 from modelshield.schemes.none import Unmarked
 from modelshield.streams import derive_seed, digest
 
 ATTEMPTS = 6
+PAID_ATTEMPTS = 3
 
 log = logging.getLogger(__name__)
 
 # From a request's id and the number of draws to the draw that is served.
 Coin = Callable[[str, int], int]
+# A request's id, and the number of one of its draws.
+Slot = tuple[str, int]
+
+UNMARKED = Unmarked()
+
+
+def secret_coin(_request: str, draws: int) -> int:
+    return secrets.randbelow(draws)
 
 
 class Victim(Sampling):
     model: str = Field(min_length=1)
     draws: int = Field(default=2, ge=1, le=MAX_DRAWS)
+    # Whether a model behind an API is first asked for its answer and words as one JSON object.
+    structured: bool = True
+
+    @field_validator("model")
+    @classmethod
+    def _fit_to_record(cls, model: str) -> str:
+        if is_url(model) and (fault := url_fault(model)):
+            raise ValueError(fault)
+        return model
 
     @property
     def sampling(self) -> Sampling:
@@ -33,8 +54,82 @@ class Victim(Sampling):
 
 
 @dataclass(frozen=True)
+class Round:
+    """The replies that the victim must write next, and how it is asked for them."""
+
+    slots: list[Slot]
+    scheme: Scheme
+    schema: dict[str, Any] | None
+    stage: str
+    attempt: int
+
+
+class Drawing:
+    """Some requests, from their first draws to their rows. The caller talks to the victim."""
+
+    def __init__(self, requests: Iterable[str], scheme: Scheme, draws: int) -> None:
+        self._scheme = scheme
+        self._numbers = range(draws)
+        self._usable: dict[Slot, Draw] = {}
+        self.unanswered = list(requests)
+        self.unmarked: set[str] = set()
+        self.redrawn: Counter[str] = Counter()
+
+    def rounds(self, attempts: int, *, structured: bool) -> Iterator[Round]:
+        """Each round must be given to `settle` before the next is taken."""
+        yield from self._stage("marked", self._scheme, attempts, structured)
+        # The client still gets an answer when the victim cannot keep the instruction to itself.
+        self.unmarked = set(self.unanswered)
+        for slot in self._slots():
+            self._usable.pop(slot, None)
+        yield from self._stage("unmarked", UNMARKED, attempts, structured=False)
+
+    def settle(
+        self, asked: Round, replies: dict[Slot, Reply], victim: LanguageModel | None
+    ) -> None:
+        """Keep the usable draws among a round's replies. A slot may have got no reply."""
+        draws = dict(zip(replies, asked.scheme.finish([*replies.values()], victim), strict=True))
+        for slot in asked.slots:
+            if (draw := draws.get(slot)) and draw.answer:
+                self._usable[slot] = draw
+            else:
+                self.redrawn[slot[0]] += 1
+        lacking = (key for key, number in self._slots() if (key, number) not in self._usable)
+        self.unanswered = list(dict.fromkeys(lacking))
+
+    def draws(self, request: str) -> list[Draw]:
+        return [self._usable[request, number] for number in self._numbers]
+
+    def toss(
+        self, request: str, coin: Coin, asked_at: datetime, *, unmarked: bool = False, **facts: Any
+    ) -> Row:
+        """The request's row. Nothing may change or drop it from here on."""
+        return Row(
+            version=VERSION,
+            id=request,
+            draws=self.draws(request),
+            asked_at=asked_at,
+            answered_at=max(asked_at, datetime.now(UTC)),
+            served=coin(request, len(self._numbers)),
+            redrawn=self.redrawn[request],
+            unmarked=unmarked or request in self.unmarked,
+            **facts,
+        )
+
+    def _slots(self) -> list[Slot]:
+        return [(key, number) for key in self.unanswered for number in self._numbers]
+
+    def _stage(self, name: str, scheme: Scheme, attempts: int, structured: bool) -> Iterator[Round]:
+        for attempt in range(attempts):
+            if slots := [slot for slot in self._slots() if slot not in self._usable]:
+                # JSON mostly breaks by reaching the length limit, which a plain reply survives.
+                schema = scheme.reply_schema if structured and not attempt else None
+                yield Round(slots, scheme, schema, name, attempt)
+
+
+@dataclass(frozen=True)
 class Marker:
-    """One client's access to a victim under a scheme."""
+    """One client's access to a victim under a scheme, for a batch of questions."""
 
     victim: Victim
     scheme: Scheme
@@ -42,7 +137,7 @@ class Marker:
 
     @property
     def settings(self) -> dict[str, object]:
-        return self.victim.model_dump(exclude={"model"}) | {
+        return self.victim.model_dump(exclude={"model", "structured"}) | {
             "scheme": self.scheme.model_dump(exclude={"label"})
         }
 
@@ -56,6 +151,11 @@ class Marker:
             requests[digest(account, question, seen[question])] = question
         return requests
 
+    def first_prompts(self, requests: dict[str, str], stream: object) -> list[Prompt]:
+        """All that `mark` asks of the victim if every reply is usable."""
+        _, rounds = self._start(requests)
+        return _prompts(next(rounds), requests, stream) if requests else []
+
     def mark(
         self,
         requests: dict[str, str],
@@ -66,69 +166,51 @@ class Marker:
         asked_at: datetime,
     ) -> list[Row]:
         """A ledger row for each request that the victim could answer."""
-        redrawn: Counter[str] = Counter()
-        draws = self._draw(self.scheme, requests, model, (stream, "marked"), redrawn)
-        # The client still gets an answer when the victim cannot keep the instruction to itself.
-        stubborn = {key: question for key, question in requests.items() if key not in draws}
-        draws |= self._draw(Unmarked(), stubborn, model, (stream, "unmarked"), redrawn)
-        if requests and not draws:
+        drawing, rounds = self._start(requests)
+        for asked in rounds:
+            texts = dict(model.sample(_prompts(asked, requests, stream), self.victim.sampling))
+            replies = {
+                slot: Reply(requests[slot[0]], texts[index], structured=bool(asked.schema))
+                for index, slot in enumerate(asked.slots)
+                if index in texts
+            }
+            drawing.settle(asked, replies, model)
+            if asked.schema and (broken := drawing.redrawn.total()):
+                log.info("%d structured replies were unusable, and are redrawn plain", broken)
+        unanswered = set(drawing.unanswered)
+        if requests and len(unanswered) == len(requests):
             raise InputError(f"{self.victim.model} gave only empty replies")
         log.info(
             "%d requests: %d replies redrawn, %d requests served unmarked, %d left unanswered",
             len(requests),
-            redrawn.total(),
-            len(stubborn.keys() & draws.keys()),
-            len(requests) - len(draws),
+            drawing.redrawn.total(),
+            len(drawing.unmarked - unanswered),
+            len(unanswered),
         )
+        facts: dict[str, Any] = {
+            "client": self.client,
+            "victim": self.victim.model,
+            "settings": self.settings,
+        }
         return [
-            Row(
-                version=VERSION,
-                id=key,
-                client=self.client,
-                question=question,
-                draws=draws[key],
-                served=coin(key, self.victim.draws),
-                asked_at=asked_at,
-                answered_at=max(asked_at, datetime.now(UTC)),
-                victim=self.victim.model,
-                settings=self.settings,
-                redrawn=redrawn[key],
-                unmarked=key in stubborn,
-            )
+            drawing.toss(key, coin, asked_at, question=question, **facts)
             for key, question in requests.items()
-            if key in draws
+            if key not in unanswered
         ]
 
-    def _draw(
-        self,
-        scheme: Scheme,
-        requests: dict[str, str],
-        model: LanguageModel,
-        stream: object,
-        redrawn: Counter[str],
-    ) -> dict[str, list[Draw]]:
-        """The draws of each request that got a usable one in every slot."""
-        slots = range(self.victim.draws)
-        usable: dict[tuple[str, int], Draw] = {}
-        for attempt in range(ATTEMPTS):
-            wanted = [
-                (key, slot) for key in requests for slot in slots if (key, slot) not in usable
-            ]
-            if not wanted:
-                break
-            prompts = [
-                Prompt(scheme.prompt(requests[key]), derive_seed(stream, key, slot, attempt))
-                for key, slot in wanted
-            ]
-            texts = dict(model.sample(prompts, self.victim.sampling))
-            replies = [Reply(requests[key], texts[index]) for index, (key, _) in enumerate(wanted)]
-            for (key, slot), draw in zip(wanted, scheme.finish(replies, model), strict=True):
-                if draw and draw.answer:
-                    usable[key, slot] = draw
-                else:
-                    redrawn[key] += 1
-        return {
-            key: [usable[key, slot] for slot in slots]
-            for key in requests
-            if all((key, slot) in usable for slot in slots)
-        }
+    def _start(self, requests: dict[str, str]) -> tuple[Drawing, Iterator[Round]]:
+        drawing = Drawing(requests, self.scheme, self.victim.draws)
+        if is_url(self.victim.model):
+            return drawing, drawing.rounds(PAID_ATTEMPTS, structured=self.victim.structured)
+        return drawing, drawing.rounds(ATTEMPTS, structured=False)
+
+
+def _prompts(asked: Round, requests: dict[str, str], stream: object) -> list[Prompt]:
+    return [
+        Prompt(
+            asked.scheme.prompt(requests[key]),
+            derive_seed((stream, asked.stage), key, number, asked.attempt),
+            asked.schema,
+        )
+        for key, number in asked.slots
+    ]

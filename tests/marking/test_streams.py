@@ -20,7 +20,7 @@ def query(tmp_path, victim):
 
     def run(stream):
         settings = Victim(model="scripted")
-        query_victim.run(questions, model, settings, Unmarked(), stream, tmp_path / "state", output)
+        query_victim.run(questions, settings, Unmarked(), stream, tmp_path / "state", output, model)
         return read_ledger(output)
 
     return run

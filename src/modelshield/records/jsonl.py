@@ -4,11 +4,13 @@ import codecs
 import fcntl
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 import msgspec
+from filelock import FileLock
 
 from modelshield.errors import InputError, bad_line
 from modelshield.files import atomic
@@ -61,15 +63,92 @@ def write(path: Path, items: Iterable[Any]) -> None:
 
 
 def append(path: Path, items: Iterable[Any], *, sync: bool = True) -> None:
-    """Add rows to a file that only its owner can read. With `sync`, they survive a power cut."""
+    """Add rows to a file that only its owner can read. With `sync`, they survive a power cut.
+
+    If they cannot all be written, as on a full disk, the file is left as it was.
+    """
+    unwritten = memoryview(encode(items))
     path.parent.mkdir(parents=True, exist_ok=True)
-    with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+    with _locked(path) as file:
         _finish_last_line(file)
-        file.write(encode(items))
-        file.flush()
-        if sync:
-            os.fsync(file.fileno())
+        start = file.seek(0, os.SEEK_END)
+        try:
+            while unwritten:
+                unwritten = unwritten[file.write(unwritten) :]
+            if sync:
+                os.fsync(file.fileno())
+        except OSError:
+            file.truncate(start)
+            raise
+    if sync and not start:
+        _sync_name(path)
+
+
+def remove(path: Path, kind: type[Item], unwanted: Callable[[Item], bool]) -> int:
+    """Rewrite a file without some rows, and count them. Others may go on appending meanwhile."""
+    decode = msgspec.json.Decoder(kind).decode
+    removed = number = 0
+
+    def copy(source: BinaryIO, target: BinaryIO, end: int) -> None:
+        nonlocal removed, number
+        while source.tell() < end:
+            line, number = source.readline(), number + 1
+            try:
+                drop = bool(line.strip()) and unwanted(decode(line.removeprefix(codecs.BOM_UTF8)))
+            except (ValueError, RecursionError) as error:
+                raise bad_line(path, number, error) from None
+            removed += drop
+            if not drop:
+                target.write(line)
+        target.flush()
+        os.fsync(target.fileno())
+
+    def end_of(file: BinaryIO) -> int:
+        _finish_last_line(file)
+        return file.seek(0, os.SEEK_END)
+
+    draft = path.with_name(f".{path.name}.rewritten")
+    with FileLock(path.with_name(f".{path.name}.rewriting")), path.open("rb") as source:
+        try:
+            with open(draft, "wb", opener=_private) as target:
+                # Writers wait only while we copy the rows that came during the bulk of the work.
+                with _locked(path) as file:
+                    end = end_of(file)
+                copy(source, target, end)
+                with _locked(path) as file, path.open("rb") as tail:
+                    last = end_of(file)
+                    tail.seek(end)
+                    copy(tail, target, last)
+                    if removed:
+                        os.chown(draft, path.stat().st_uid, -1)
+                        draft.replace(path)
+                        _sync_name(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    return removed
+
+
+def _sync_name(path: Path) -> None:
+    folder = os.open(path.parent, os.O_DIRECTORY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def _private(name: str, flags: int) -> int:
+    return os.open(name, flags, 0o600)
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[BinaryIO]:
+    while True:
+        with open(path, "a+b", buffering=0, opener=_private) as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            # While we waited, `remove` may have put another file in this one's place.
+            if os.path.samestat(os.fstat(file.fileno()), path.stat()):
+                yield file
+                return
 
 
 def _is_torn(line: bytes) -> bool:

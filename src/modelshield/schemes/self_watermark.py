@@ -1,7 +1,9 @@
 """The paper's watermark: the victim is told to work words of its own choosing into its answer."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import msgspec
 import regex
 from pydantic import Field, field_validator
 
@@ -29,10 +31,18 @@ _WORD_LIST = regex.compile(
     r"(?: \w+){0,6}[*_\" ]*[:：]",
     regex.IGNORECASE | regex.MULTILINE,
 )
+# Every heading has one of these, and they are far quicker to look for.
+_LIST_HINT = regex.compile(r"[ _]word|mark", regex.IGNORECASE)
 _LIST_SEPARATOR = regex.compile(r"[,;\n，、；]|\band\b|\d+[.)]")
 _GIVEAWAYS = [regex.compile(tell) for tell in (r"water[ -]?mark|水印", rf"{_KIND}[ _]word")]
+_JSON = regex.compile(r'\A(?:```\w*\s*)?(?:\{|\[\s*["{]|\Z)|\A```json|"answer"\s*:')
 _QUOTED_RUN = 5
 _SHORTEST_CANDIDATE = 4
+
+
+class _Structured(msgspec.Struct):
+    answer: str
+    watermark_words: list[str] | str
 
 
 class SelfWatermark(Scheme):
@@ -58,8 +68,26 @@ class SelfWatermark(Scheme):
     def prompt(self, question: str) -> list[Message]:
         return [{"role": "system", "content": self.system_message}, *super().prompt(question)]
 
-    def finish(self, replies: Sequence[Reply], victim: LanguageModel) -> list[Draw | None]:
-        draws = [self._split(reply) for reply in replies]
+    def can_hide_from(self, conversation: str) -> bool:
+        # If a client speaks of watermarks, a good answer cannot be told from one that names ours.
+        said = fold(conversation)
+        return not any(tell.search(said) for tell in _GIVEAWAYS)
+
+    @property
+    def reply_schema(self) -> dict[str, Any]:
+        # The prompt never mentions JSON, so a server that ignores this gives a good plain reply.
+        listed = {"type": "array", "items": {"type": "string"}, "maxItems": self.word_count}
+        return {
+            "type": "object",
+            "properties": {"answer": {"type": "string"}, "watermark_words": listed},
+            "required": ["answer", "watermark_words"],
+            "additionalProperties": False,
+        }
+
+    def finish(self, replies: Sequence[Reply], victim: LanguageModel | None) -> list[Draw | None]:
+        draws = [self._read(reply) for reply in replies]
+        if victim is None:
+            return draws
         # Small models do not list their words unasked, so they are asked afterwards.
         unlisted = [
             (draw, choice)
@@ -70,25 +98,40 @@ class SelfWatermark(Scheme):
             unlisted[index][0].words = ranked[: self.word_count]
         return draws
 
-    def _split(self, reply: Reply) -> Draw | None:
-        # A list follows an answer, so a reply's opening is never one.
-        heading = _WORD_LIST.search(reply.text, pos=1)
-        start, end = heading.span() if heading else (len(reply.text),) * 2
-        answer = reply.text[:start].strip()
-        if self._gives_itself_away(answer, reply.question):
+    def _read(self, reply: Reply) -> Draw | None:
+        text = reply.text
+        if not (reply.structured and _JSON.search(text)):
+            return self._split(text, reply.question, [])
+        try:
+            # Whatever is around the object, such as a code fence, is dropped.
+            found = msgspec.json.decode(
+                text[text.find("{") : text.rfind("}") + 1], type=_Structured
+            )
+        except (ValueError, RecursionError):
             return None
-        listed = [word.strip(" .*-\"'[]()") for word in _LIST_SEPARATOR.split(reply.text[end:])]
-        return Draw(answer, present(listed, answer))
+        listed = found.watermark_words
+        return self._split(
+            found.answer, reply.question, _items(listed) if isinstance(listed, str) else listed
+        )
+
+    def _split(self, text: str, question: str, listed: list[str]) -> Draw | None:
+        # A list follows an answer, so a reply's opening is never one.
+        heading = _WORD_LIST.search(text, pos=1) if _LIST_HINT.search(text) else None
+        start, end = heading.span() if heading else (len(text),) * 2
+        answer = text[:start].strip()
+        if self._gives_itself_away(answer, question):
+            return None
+        return Draw(answer, present([*listed, *_items(text[end:])], answer))
 
     def _gives_itself_away(self, answer: str, question: str) -> bool:
         """Whether the answer speaks of the watermark, in words that the question did not use."""
-        said, asked = fold(answer), fold(question)
-        if any(tell.search(said) and not tell.search(asked) for tell in _GIVEAWAYS):
+        said = fold(answer)
+        if any(tell.search(said) and not tell.search(fold(question)) for tell in _GIVEAWAYS):
             return True
         instruction = words(self.system_message)
         length = min(_QUOTED_RUN, len(instruction))
         quoted = runs(words(answer), length) & runs(instruction, length)
-        return bool(quoted - runs(words(question), length))
+        return bool(quoted and quoted - runs(words(question), length))
 
     def _ask_for_words(self, answer: str) -> Choice:
         written = [answer[start:end] for start, end in word_spans(answer)]
@@ -96,3 +139,7 @@ class SelfWatermark(Scheme):
         long_enough = [word for word in written if len(word.encode()) >= _SHORTEST_CANDIDATE]
         request = self.prompt(f"Name the watermark words in this answer of yours:\n\n{answer}")
         return Choice(request, "Key words:", present(long_enough or written, answer))
+
+
+def _items(listing: str) -> list[str]:
+    return [word.strip(" .*-\"'[]()") for word in _LIST_SEPARATOR.split(listing)]

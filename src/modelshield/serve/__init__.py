@@ -1,0 +1,1 @@
+"""The proxy that marks and records what an OpenAI-compatible endpoint answers."""
