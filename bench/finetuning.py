@@ -48,7 +48,7 @@ class Case:
     epochs: int = 1
 
 
-CASES = [Case(96, 48, 16, PADDING_FREE), Case(12, 512, 4, BY_LENGTH)]
+CASES = [Case(96, 48, 16, PADDING_FREE), Case(16, 512, 4, BY_LENGTH)]
 # The size of the default experiment, where loading and saving no longer count.
 LARGER = Case(400, 48, 16, PADDING_FREE, epochs=3)
 

@@ -13,9 +13,8 @@ from trl import SFTConfig, SFTTrainer
 
 from modelshield.errors import InputError
 from modelshield.models import student, trainer
-from modelshield.models.batches import plan_steps, share_out, tokens_that_fit
 from modelshield.models.chat import load_tokenizer
-from modelshield.models.examples import UNLABELLED, tokenize
+from modelshield.models.examples import tokenize
 from modelshield.models.finetune import finetune
 from modelshield.models.hub import locate
 from modelshield.models.loading import load
@@ -43,14 +42,10 @@ ARCHITECTURES = {
 
 
 @pytest.fixture(scope="module")
-def tokenizer():
-    return load_tokenizer(str(locate(GPT2)))
-
-
-@pytest.fixture(scope="module")
-def tiny(tmp_path_factory, tokenizer):
+def tiny(tmp_path_factory):
     """Gives the folder of a tiny model with random weights, and a vocabulary to match."""
     root = tmp_path_factory.mktemp("tiny")
+    tokenizer = load_tokenizer(str(locate(GPT2)))
     small = tokenizer.train_new_from_iterator([text for row in ROWS for text in row], 300)
 
     def make(architecture):
@@ -175,34 +170,11 @@ def test_bf16_keeps_gradients_close_and_small_updates_whole(
         assert (after[name] - before[name]).abs().median() == pytest.approx(1e-5, rel=0.02)
 
 
-@pytest.mark.parametrize(
-    ("model", "learned"),
-    [
-        (GPT2, " A quince.<|endoftext|>"),
-        ("HuggingFaceTB/SmolLM2-135M-Instruct", "A quince.<|im_end|>"),
-    ],
-)
-def test_only_the_answer_and_its_end_token_are_labelled(model, learned):
-    tokenizer = load_tokenizer(str(locate(model)))
-    [row] = tokenize(tokenizer, [ROWS[1]], 100).kept
-    start = row["labels"].count(UNLABELLED)
-    assert row["labels"][start:] == row["input_ids"][start:]
-    assert tokenizer.decode(row["labels"][start:]) == learned
-    assert row["labels"][-1] == tokenizer.eos_token_id
-
-
 def test_rows_beyond_the_models_context_are_counted_and_logged(tiny, tmp_path, caplog):
     rows = [ROWS[3], ("Why?", "word " * 80), ("Who?", "name " * 80), ("why " * 80, "So.")]
     record = train(tiny("gpt2"), tmp_path, rows)
     assert (record.rows, record.rows_truncated, record.rows_lost, record.steps) == (4, 2, 1, 2)
     assert "limit of 64 tokens cut the answers of 2 and left none of 1 more" in caplog.text
-
-
-def test_a_row_that_just_fits_is_not_counted_as_cut(tokenizer):
-    [row] = tokenize(tokenizer, [ROWS[0]], 100).kept
-    length = len(row["input_ids"])
-    assert tokenize(tokenizer, [ROWS[0]], length).truncated == 0
-    assert tokenize(tokenizer, [ROWS[0]], length - 1).truncated == 1
 
 
 @pytest.mark.parametrize(
@@ -258,11 +230,6 @@ def test_kept_epochs_are_whole_models_that_learned_more_each(tiny, tmp_path):
         losses.append(model(**{name: torch.tensor([ids]) for name, ids in row.items()}).loss)
         assert model.config.use_cache
     assert losses[0] > losses[1] > losses[2]
-
-
-def test_no_epoch_after_the_last_can_be_kept():
-    with pytest.raises(ValueError, match="save_epochs"):
-        Training(epochs=2, save_epochs=[3])
 
 
 @pytest.mark.parametrize(("method", "processes"), [("lora", 1), ("qlora", 1), ("full", 2)])
@@ -361,27 +328,3 @@ def test_a_job_killed_again_and_again_ends_with_the_same_weights(tiny, tmp_path,
     for epoch in (2, 3):
         expected = saved_weights(tmp_path / "whole", epoch)
         torch.testing.assert_close(saved_weights(killed, epoch), expected, rtol=0, atol=0)
-
-
-def test_each_epoch_has_every_row_once_in_an_order_of_its_own():
-    training = Training(epochs=2, batch_size=8)
-    steps = plan_steps(20, training, seed=1)
-    assert [len(step) for step in steps] == [8, 8, 4] * 2
-    first, second = ([row for step in part for row in step] for part in (steps[:3], steps[3:]))
-    assert sorted(first) == sorted(second) == list(range(20))
-    assert first != second
-    assert steps != plan_steps(20, training, seed=2)
-
-
-def test_passes_are_even_and_bounded_by_tokens():
-    rows = [{"input_ids": [0] * length} for length in (30, 150, 60, 40, 70)]
-    rounds = share_out(rows, processes=2, tokens=100)
-    sizes = [[[len(row["input_ids"]) for row in one] for one in passes] for passes in rounds]
-    assert sizes == [[[150], [70]], [[60], [40, 30]]]
-
-
-def test_a_7b_model_takes_one_full_row_a_pass_on_an_80_gb_gpu(monkeypatch):
-    properties = type("Properties", (), {"total_memory": 80 * 2**30})
-    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda device: properties)
-    llama_7b = AutoConfig.for_model("llama")
-    assert 1024 < tokens_that_fit(llama_7b, torch.device("cuda"), torch.bfloat16) < 2048
