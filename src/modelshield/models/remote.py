@@ -108,7 +108,7 @@ class RemoteModel:
 
     def _only_model(self) -> str:
         try:
-            return self._endpoint.only_model(self._client.models.with_raw_response.list().content)
+            return self._endpoint.only_model(self._client.get("/models", cast_to=bytes))
         except openai.APIError as error:
             raise self._explained(error) from None
 

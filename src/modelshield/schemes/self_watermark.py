@@ -35,7 +35,8 @@ _WORD_LIST = regex.compile(
 _LIST_HINT = regex.compile(r"[ _]word|mark", regex.IGNORECASE)
 _LIST_SEPARATOR = regex.compile(r"[,;\n，、；]|\band\b|\d+[.)]")
 _GIVEAWAYS = [regex.compile(tell) for tell in (r"water[ -]?mark|水印", rf"{_KIND}[ _]word")]
-_JSON = regex.compile(r'\A(?:```\w*\s*)?(?:\{|\[\s*["{]|\Z)|\A```json|"answer"\s*:')
+# Any sign of an attempt at JSON, however early it was cut.
+_JSON = regex.compile(r'\A(?:```\w*\s*)?(?:[{[]|\Z)|\{\s*"|```json')
 _QUOTED_RUN = 5
 _SHORTEST_CANDIDATE = 4
 
