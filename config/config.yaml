@@ -21,7 +21,7 @@ students:
     model: distilbert/distilgpt2
     method: full
     epochs: 3
-    learning_rate: 2.0e-4
+    learning_rate: 3.0e-4
     batch_size: 16
 
 attacks:
@@ -29,7 +29,7 @@ attacks:
   - {name: replace, ratios: [0.3]}
 
 probe:
-  answers: 2
+  answers: 4
   max_new_tokens: 48
   temperature: 0.8
   top_k: 50

@@ -45,5 +45,5 @@ def test_that_share_of_words_comes_or_goes(name, count):
     assert len(all_words(attacked(name, 0.3))) == count
 
 
-def test_edits_leave_punctuation_and_layout():
-    assert attacked("replace", 1.0, [Pair("q", "- a,\n- a!")]) == [Pair("q", "- a,\n- a!")]
+def test_edits_use_words_of_the_questions_and_leave_the_layout():
+    assert attacked("replace", 1.0, [Pair("q", "- a,\n- b!")]) == [Pair("q", "- q,\n- q!")]

@@ -23,9 +23,9 @@ def code_digest(*modules: str) -> str:
     return digest({module: source for module, source in sources.items() if source})
 
 
-def file_digest(*names: str) -> str:
+def files_digest(pattern: str) -> str:
     """Changes with these files of the package."""
-    return digest([(_PACKAGE / name).read_text(encoding="utf-8") for name in names])
+    return digest([file.read_text(encoding="utf-8") for file in sorted(_PACKAGE.glob(pattern))])
 
 
 def folder_digest(folder: Path) -> str:

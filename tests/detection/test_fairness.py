@@ -9,13 +9,18 @@ from builders import copier, ledger, row, stranger, text, tossed_again
 from msgspec.structs import replace
 
 from modelshield.detection.bettors import bettors
+from modelshield.detection.docket import Docket
 from modelshield.detection.evidence import weigh
 from modelshield.detection.lineup import answers_by_question, countable, line_up
 from modelshield.detection.paper import draw_scores
-from modelshield.detection.probes import safe_questions
+from modelshield.detection.probes import plan_probes
 from modelshield.detection.verdict import judge
 from modelshield.records.ledger import Turn
 from modelshield.records.pairs import Pair
+
+
+def safe_questions(rows):
+    return [planned.question for planned in plan_probes(Docket(rows), budget=1000)]
 
 
 def bets(rows, answers):
@@ -145,7 +150,8 @@ def test_rule_6_a_repeated_row_counts_once(mirrored):
     (once,) = ledger(1)
     copy = replace(once, draws=once.draws[::-1], served=1 - once.served) if mirrored else once
     lucky = copier([once])
-    assert judge([once, *[copy] * 100], lucky) == judge([once], lucky)
+    repeated = judge([once, *[copy] * 100], lucky)
+    assert (repeated.rows, repeated.log10_p) == (1, judge([once], lucky).log10_p)
 
 
 def test_rule_6_a_row_under_two_clients_counts_for_neither():
@@ -165,4 +171,5 @@ def test_rule_7_p_is_multiplied_by_the_clients_and_their_pool():
     answers = copier(rows[::4]) + stranger([row for row in rows if row.client != "a"])
     alone, among_all = judge(rows, answers, client="a"), judge(rows, answers)
     assert (alone.tests, among_all.tests) == (1, 5)
-    assert among_all.accused == {"a": pytest.approx(alone.log10_p + math.log10(5))}
+    assert among_all.accused == ["a"]
+    assert among_all.clients["a"].log10_p == pytest.approx(alone.log10_p + math.log10(5))

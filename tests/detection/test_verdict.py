@@ -20,7 +20,7 @@ def test_a_copier_gives_nearly_a_bit_a_row_and_p_does_not_underflow():
 def test_a_stranger_is_not_accused():
     rows = ledger(400)
     verdict = judge(rows, stranger(rows))
-    assert (verdict.verdict, verdict.client, verdict.accused) == ("no evidence", None, {})
+    assert (verdict.verdict, verdict.client, verdict.accused) == ("no evidence", None, [])
 
 
 @pytest.mark.parametrize("stolen", [slice(None, None, 10), slice(-100, None)])

@@ -1,6 +1,6 @@
 import json
 
-from modelshield.fingerprints import file_digest
+from modelshield.fingerprints import files_digest
 
 FIGURES = ["evidence", "distributions", "word-sets"]
 CAPTIONS = Path(workflow.current_basedir.join("../report").get_path_or_uri(secret_free=True))
@@ -77,7 +77,7 @@ rule report:
         config=config_json,
         captions=json.dumps({name: (CAPTIONS / f"{name}.rst").read_text() for name in FIGURES}),
         code=code("report"),
-        template=file_digest("report/page.html", "report/page.css"),
+        template=files_digest("report/pages/*"),
     shell:
         step(
             "report",

@@ -14,11 +14,12 @@ class Edit(Attack):
         raise NotImplementedError
 
     def apply(self, stolen: Sequence[Pair], ratio: float, random: Random) -> list[Pair]:
-        answers = [pair.answer or "" for pair in stolen]
-        vocabulary = sorted({text[a:b] for text in answers for a, b in word_spans(text)})
+        # New words come from the questions. Words of the answers would put evidence back in.
+        questions = [pair.question for pair in stolen]
+        vocabulary = sorted({text[a:b] for text in questions for a, b in word_spans(text)})
         return [
-            Pair(pair.question, self._edit(answer, ratio, vocabulary, random))
-            for pair, answer in zip(stolen, answers, strict=True)
+            Pair(pair.question, self._edit(pair.answer or "", ratio, vocabulary, random))
+            for pair in stolen
         ]
 
     def _edit(self, text: str, ratio: float, vocabulary: list[str], random: Random) -> str:

@@ -7,10 +7,12 @@ import numpy as np
 from modelshield.detection.evidence import Evidence
 from modelshield.detection.game import Floats
 
-# How much each bettor trusts each kind of evidence: own answers, all answers, watermark words.
-_MIXES = np.array([[1, 0, 0], [0, 1, 0], [0.5, 0.5, 0], [0.4, 0.4, 0.2]])
+# How much each bettor trusts own answers, all answers, watermark words, and likelihoods.
+_MIXES = np.array(
+    [[0, 1, 0, 0], [0.15, 0.75, 0.1, 0], [0.6, 0.2, 0.2, 0], [0, 0, 0, 1], [0, 0.5, 0, 0.5]]
+)
 # How sharply a bettor favours the best draw, and the share of rows that it expects were stolen.
-_STYLES = [(0.05, 1), (0.12, 1), (0.3, 1), (0.8, 1), (2, 1), (5, 1), (2, 0.15), (5, 0.6)]
+_STYLES = [(0.05, 1), (0.12, 1), (0.3, 1), (0.6, 1), (1.2, 1), (3, 1), (10, 1), (2, 0.15), (5, 0.6)]
 # Nobody bets everything, or one wrong row would end the game.
 _MOST_STAKED = 0.9999
 
@@ -18,7 +20,9 @@ _MOST_STAKED = 0.9999
 def bettors(evidence: Evidence) -> Iterator[Floats]:
     """Each bettor's payout for each draw of each row. A row's payouts average 1."""
     draws = evidence.exists.sum(axis=0)
-    for mix in np.tensordot(_MIXES, _standardised(evidence), axes=1):
+    kinds = len(evidence.scores)
+    mixes = _MIXES[~_MIXES[:, kinds:].any(axis=1), :kinds]
+    for mix in np.tensordot(mixes, _standardised(evidence), axes=1):
         score = np.where(evidence.exists, mix, -np.inf)
         score -= score.max(axis=0)
         for sharpness, stolen_share in _STYLES:

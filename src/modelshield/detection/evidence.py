@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,21 +25,38 @@ class Evidence:
         return Evidence(self.scores[..., rows], self.exists[:, rows], self.answered[rows])
 
 
-def weigh(lineup: Lineup, word_scores: list[list[float]]) -> Evidence:
-    index = NgramIndex(lineup)
-    own, anywhere = np.zeros((2, len(index.draw_lengths)))
-    for found in index.matches():
-        weight = 1 / found.topics_drawing
-        np.add.at(own, found.draw, weight * (found.own_answers > 0))
-        if found.length > 1:
-            np.add.at(
-                anywhere, found.draw, weight * (found.own_answers + found.topics_answering > 0)
-            )
-    anywhere /= np.sqrt(1 + index.draw_lengths)
-    kinds = np.array([own, anywhere, [score for row in word_scores for score in row]])
+def weigh(
+    lineup: Lineup,
+    word_scores: Sequence[list[float]],
+    likelihoods: Sequence[list[float] | None] | None = None,
+) -> Evidence:
+    """The kinds: own answers, all answers, watermark words, and likelihoods if there are any."""
+    kinds = [*_overlaps(lineup), np.fromiter(chain.from_iterable(word_scores), float)]
+    if likelihoods is not None:
+        by_row = zip(likelihoods, lineup.draws, strict=True)
+        kinds.append(np.concatenate([known or np.zeros(len(draws)) for known, draws in by_row]))
 
     draw_counts = np.array([len(draws) for draws in lineup.draws])
     exists = np.arange(draw_counts.max()) < draw_counts[:, None]
     scores = np.zeros((len(kinds), *exists.shape))
     scores[:, exists] = kinds
     return Evidence(scores.transpose(0, 2, 1), exists.T, lineup.answered)
+
+
+def _overlaps(lineup: Lineup) -> tuple[Floats, Floats]:
+    """What each draw shares with the answers to its own question, and with all that it may know.
+
+    The shapes were fitted to small students. They set the test's power, never its validity.
+    """
+    index = NgramIndex(lineup)
+    own, anywhere = np.zeros((2, len(index.draw_lengths)))
+    for found in index.matches():
+        # A copied passage matches at every length, so long n-grams say little that is new.
+        novelty = found.length**-1.5
+        rarity = 1 / found.topics_drawing
+        np.add.at(own, found.draw, novelty * np.log1p(found.own_answers) * np.sqrt(rarity))
+        # An n-gram that r draws have is said about r times by chance, and each accounts for 1 / r.
+        said = 2 * found.own_answers + found.topics_answering
+        np.add.at(anywhere, found.draw, novelty * np.log1p(2 * said * rarity**2))
+    # The square lets a few well-remembered rows stand out among many that were not stolen.
+    return own / (1 + index.draw_lengths) ** 0.5, anywhere**2 / (1 + index.draw_lengths) ** 1.5

@@ -10,17 +10,18 @@ from numpy.typing import NDArray
 
 from modelshield.records.ledger import Draw, Row
 from modelshield.records.pairs import Pair
+from modelshield.streams import digest
 
 Indices = NDArray[np.int64]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Topic:
     """A question, the rows that asked it (the first to become known leads), and its answers."""
 
     question: str
     rows: list[int]
-    answers: list[str]
+    answers: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Lineup:
 
 def match_key(text: str) -> str:
     """The form in which texts are compared: spacing and Unicode spelling do not matter."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    key = " ".join(unicodedata.normalize("NFC", text).split())
+    return text if key == text else key  # the same object, where that saves memory
 
 
 def answers_by_question(answers: Iterable[Pair]) -> dict[str, list[str]]:
@@ -81,13 +83,20 @@ def countable(rows: Sequence[Row]) -> list[Row]:
     for same_question in (found for found in by_question.values() if len(found) > 1):
         copies = defaultdict(list)
         for index in same_question:
-            copies[tuple(sorted(match_key(draw.answer) for draw in ordered[index].draws))].append(
-                index
-            )
+            copies[_contents(ordered[index])].append(index)
         for same in copies.values():
             disputed = len({ordered[index].client for index in same}) > 1
             dropped.update(same if disputed else same[1:])
     return [row for index, row in enumerate(ordered) if index not in dropped]
+
+
+def row_key(row: Row) -> str:
+    """Names a row without its coin. No client can work it out, since it covers the twins."""
+    return digest(match_key(row.question), _contents(row))
+
+
+def _contents(row: Row) -> tuple[str, ...]:
+    return tuple(sorted(match_key(draw.answer) for draw in row.draws))
 
 
 def has_twins(row: Row) -> bool:
@@ -95,16 +104,29 @@ def has_twins(row: Row) -> bool:
     return any(draw.answer.split() != first for draw in row.draws[1:])
 
 
-def line_up(ordered: Sequence[Row], answers: dict[str, list[str]]) -> Lineup:
-    turns = known_from(ordered)
+def line_up(
+    ordered: Sequence[Row],
+    answers: dict[str, list[str]],
+    fresh: dict[str, list[str]] | None = None,
+    round_starts: Sequence[int] | int = 0,
+) -> Lineup:
+    """`round_starts` gives, for each row, the first bet that was placed after it was probed."""
+    turns = np.maximum(known_from(ordered), round_starts)
     topics: dict[str | int, Topic] = {}
     for index in np.argsort(turns, kind="stable").tolist():
         row = ordered[index]
         # A later turn follows a served reply, so no answer is matched to it.
         key = match_key(row.question) if row.opens_conversation else index
         if key not in topics:
-            topics[key] = Topic(row.question, [], answers.get(key, []))
+            topics[key] = Topic(
+                row.question, [], answers.get(key, ()) if isinstance(key, str) else ()
+            )
         topics[key].rows.append(index)
     topic_turns = turns[[topic.rows[0] for topic in topics.values()]]
     horizon = np.searchsorted(topic_turns, np.arange(len(ordered)), side="right")
-    return Lineup([row.draws for row in ordered], list(topics.values()), horizon)
+    known_to_all = [Topic(question, [], texts) for question, texts in (fresh or {}).items()]
+    return Lineup(
+        [row.draws for row in ordered],
+        [*known_to_all, *topics.values()],
+        horizon + len(known_to_all),
+    )

@@ -8,7 +8,7 @@ then puts an n-gram's occurrences side by side and in order of time, and countin
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ _TEXT_MASK = np.uint64((1 << _TEXT_BITS) - 1)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 # Work is done in pieces that fit the processor's cache.
 _PIECE = 1 << 16
+_PIECES_SORTED_AT_ONCE = 256
 _CHUNKS_REMEMBERED = 1 << 19
 _QUESTION, _ANSWER, _FIRST_DRAW, _LATER_DRAW = range(4)
 
@@ -99,8 +100,10 @@ class NgramIndex:
     def matches(self) -> Iterator[Matches]:
         """The n-grams of draws that are in an answer that their row may know, a piece at a time."""
         buffer = np.empty(len(self._words), np.uint64)
-        for length in range(1, LONGEST + 1):
-            keys = self._keys(length, buffer)
+        # A large ledger's n-grams are sorted a quarter at a time, to need less memory.
+        shares = 4 if len(self._words) > _PIECES_SORTED_AT_ONCE * self._piece else 1
+        for length, share in product(range(1, LONGEST + 1), range(shares)):
+            keys = self._keys(length, share, shares, buffer)
             keys.sort()
             # Cut between n-grams, never among the occurrences of one.
             cuts = np.searchsorted(keys, keys[self._piece :: self._piece] & ~_TEXT_MASK)
@@ -108,7 +111,7 @@ class NgramIndex:
                 if len(shared := _shared(piece)):
                     yield self._count(length, shared)
 
-    def _keys(self, length: int, buffer: Keys) -> Keys:
+    def _keys(self, length: int, share: int, shares: int, buffer: Keys) -> Keys:
         cuts = np.searchsorted(self._bounds, np.arange(0, len(self._words), self._piece))
         cuts = np.unique([*cuts, len(self._bounds) - 1])
         filled = 0
@@ -117,13 +120,14 @@ class NgramIndex:
             sequence = self._words[bounds[0] : bounds[-1]]
             text = np.repeat(np.arange(first, last, dtype=np.uint64), np.diff(bounds))
             count = max(0, len(sequence) - length + 1)
-            keys = np.zeros(count, np.uint64)
+            in_one_text = text[:count] == text[length - 1 :]
+            starts = np.flatnonzero(in_one_text & (sequence[:count] & (shares - 1) == share))
+            keys = np.zeros(len(starts), np.uint64)
             for offset in range(length):
-                keys += sequence[offset : offset + count]
+                keys += sequence[offset:].take(starts)
                 keys *= _MIXER
             keys &= ~_TEXT_MASK
-            keys |= text[:count]
-            keys = keys[text[:count] == text[length - 1 :]]
+            keys |= text.take(starts)
             buffer[filled : filled + len(keys)] = keys
             filled += len(keys)
         return buffer[:filled]

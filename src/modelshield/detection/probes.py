@@ -1,8 +1,13 @@
-"""Which of a ledger's questions may be put to a suspect."""
+"""Which questions are put to a suspect. Nothing here looks at a coin."""
 
-from collections.abc import Sequence
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
 
-from modelshield.detection.lineup import in_betting_order, known_from, match_key
+from modelshield.detection.docket import Docket
+from modelshield.detection.lineup import has_twins, in_betting_order, known_from, match_key, row_key
 from modelshield.records.ledger import Row
 from modelshield.words import runs, words
 
@@ -12,45 +17,57 @@ _QUOTE = 8
 _SHORTEST_QUOTE = 3
 
 
-def safe_questions(ledger: Sequence[Row], client: str | None = None) -> list[str]:
-    """Questions that open a conversation and quote no earlier draw, served or not.
-
-    A suspect that is handed a reply could keep it, and would then depend on it through our fault.
-    """
-    rows = in_betting_order(ledger)
-    # How many replies had left when each row was asked.
-    replies_before = known_from(rows).tolist()
-    first_asked: dict[str, int] = {}
-    for index in sorted(range(len(rows)), key=replies_before.__getitem__):
-        if rows[index].opens_conversation:
-            first_asked.setdefault(match_key(rows[index].question), index)
-
-    askers: dict[tuple[str, ...], list[int]] = {}
-    for index in first_asked.values():
-        if replies_before[index]:
-            sequence = words(rows[index].question)
-            for length in range(_SHORTEST_QUOTE, _QUOTE + 1):
-                for run in runs(sequence, length):
-                    askers.setdefault(run, []).append(index)
-    quoting: set[int] = set()
-    for turn, row in enumerate(rows[: max(replies_before)]):
-        for run in _quotable(row):
-            quoting.update(index for index in askers.pop(run, ()) if replies_before[index] > turn)
-
-    wanted = {match_key(row.question) for row in rows if client in (None, row.client)}
-    return [
-        rows[index].question
-        for question, index in first_asked.items()
-        if question in wanted and index not in quoting
-    ]
+@dataclass
+class Planned:
+    question: str
+    # The places, among the docket's rows, of those that can bet on its answer.
+    rows: list[int] = field(default_factory=list)
 
 
-def _quotable(row: Row) -> set[tuple[str, ...]]:
-    """The runs of a row's draws that are not just its question's."""
-    question = words(row.question)
-    found = set()
-    for draw in row.draws:
-        sequence = words(draw.answer)
-        length = max(_SHORTEST_QUOTE, min(_QUOTE, len(sequence)))
-        found |= runs(sequence, length) - runs(question, length)
-    return found
+def plan_probes(docket: Docket, budget: int) -> list[Planned]:
+    """Questions from all over the ledger, shared evenly between clients, in betting order."""
+    asked: dict[str, Planned] = {}
+    by_client: dict[str, dict[str, Row]] = defaultdict(dict)
+    for place, (row, key) in enumerate(zip(docket.rows, docket.questions, strict=True)):
+        if key is not None and docket.covers(row) and (has_twins(row) or not docket.tests):
+            asked.setdefault(key, Planned(row.question)).rows.append(place)
+            by_client[row.client].setdefault(key, row)
+    # A row's key is a lottery ticket that no client can see or choose.
+    drawn = [sorted(own, key=lambda key: row_key(own[key])) for own in by_client.values()]
+    in_turn = dict.fromkeys(key for key in chain(*zip_longest(*drawn)) if key is not None)
+    chosen = set(list(in_turn)[:budget])
+
+    # A suspect that is handed a reply could keep it, and would then depend on it by our fault.
+    ordered = in_betting_order(docket.ledger)
+    replies_before: dict[str, float] = {}
+    for row, count in zip(ordered, known_from(ordered).tolist(), strict=True):
+        if (key := match_key(row.question)) in chosen:
+            replies_before[key] = min(count, replies_before.get(key, count))
+    chosen -= _quoting(replies_before, ordered)
+    return [planned for key, planned in asked.items() if key in chosen]
+
+
+def fresh_probes(questions: Sequence[str], ledger: Sequence[Row]) -> list[str]:
+    """Those of the questions that quote no draw of the ledger."""
+    quoting = _quoting(dict.fromkeys(questions, math.inf), ledger)
+    return [question for question in dict.fromkeys(questions) if question not in quoting]
+
+
+def _quoting(replies_before: Mapping[str, float], ordered: Sequence[Row]) -> set[str]:
+    """The questions that quote a draw, served or not, of one of so many first rows."""
+    askers = defaultdict(list)
+    for question, count in replies_before.items():
+        sequence = words(question) if count else []
+        for length in range(_SHORTEST_QUOTE, _QUOTE + 1):
+            for run in runs(sequence, length):
+                askers[run].append(question)
+    quoting: set[str] = set()
+    for turn, row in enumerate(ordered if askers else ()):
+        for draw in row.draws:
+            sequence = words(draw.answer)
+            length = max(_SHORTEST_QUOTE, min(_QUOTE, len(sequence)))
+            if quoted := askers.keys() & runs(sequence, length):
+                # A draw that repeats its own question gives nothing away by that.
+                for run in quoted - runs(words(row.question), length):
+                    quoting.update(q for q in askers.pop(run) if replies_before[q] > turn)
+    return quoting

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from math import fsum
 from statistics import fmean
 
 from modelshield.words import present, searchable, words
@@ -32,7 +33,7 @@ class Answers:
 
     def _phrase_score(self, needle: str, phrase: str) -> float:
         if needle not in self._share:
-            found = sum(1 / size for text, size in self._texts if needle in text)
+            found = fsum(1 / size for text, size in self._texts if needle in text)
             self._share[needle] = found and found / self._count
         share = self._share[needle]
         return share and share * (self._length(phrase) if self._length else len(needle.split()))

@@ -9,27 +9,41 @@ import msgspec
 import numpy as np
 
 from modelshield.detection.bettors import bettors
-from modelshield.detection.evidence import weigh
+from modelshield.detection.docket import Docket
+from modelshield.detection.evidence import Evidence, weigh
 from modelshield.detection.game import log_evidence
-from modelshield.detection.lineup import answers_by_question, countable, has_twins, line_up
-from modelshield.detection.paper import Rapid, draw_scores, rapid_test
+from modelshield.detection.lineup import has_twins, row_key
+from modelshield.detection.paper import Contrast, Rapid, draw_scores, rapid_test
 from modelshield.detection.scores import Length
 from modelshield.detection.settings import DEFAULT_ALPHA, PAPER_THRESHOLD
 from modelshield.records.ledger import Row
 from modelshield.records.pairs import Pair
+from modelshield.records.testimony import Testimony
+
+
+class Account(msgspec.Struct):
+    requests: int
+    # Those that open a conversation and have twins that differ.
+    testable: int
+    log10_p: float
 
 
 class Verdict(msgspec.Struct):
     verdict: Literal["imitation", "no evidence", "untestable"]
-    # Corrected for the number of tests, as are the clients' own.
+    # Corrected for the number of tests, as is each client's own.
     log10_p: float
     client: str | None
     rows: int
     paper: Rapid | None
     alpha: float
     tests: int
-    # Each client that is accused, with its log10 p, the strongest first.
-    accused: dict[str, float]
+    # Both with the strongest evidence first.
+    accused: list[str]
+    clients: dict[str, Account]
+    # The paper's KS tests, by control.
+    ks: dict[str, Contrast] = {}
+    # Where a live suspect's answers were saved, to recompute this verdict from.
+    answers_file: str | None = None
 
 
 def judge(
@@ -38,57 +52,70 @@ def judge(
     *,
     alpha: float = DEFAULT_ALPHA,
     client: str | None = None,
+) -> Verdict:
+    """Test one client, or each of them and the pool of all."""
+    return hear(Docket(ledger, client), [Testimony(answers)], alpha)
+
+
+def hear(
+    docket: Docket,
+    rounds: Sequence[Testimony],
+    alpha: float,
     threshold: float = PAPER_THRESHOLD,
     length: Length | None = None,
 ) -> Verdict:
-    """Test one client, or each of them and the pool of all."""
-    rows = countable(ledger)
-    lineup = line_up(rows, answers_by_question(answers))
-    answered = lineup.answered
+    rows, lineup = docket.seat(rounds)
     word_scores = draw_scores(lineup, length)
-    in_scope = [index for index, row in enumerate(rows) if client in (None, row.client)]
-
-    games: dict[str | None, list[int]] = defaultdict(list)
-    for index in in_scope:
-        if has_twins(rows[index]):
-            games[rows[index].client].append(index)
-    pool = sorted(index for game in games.values() for index in game)
-    if len(games) > 1:
-        games[None] = pool
-    correction = math.log10(len(games) or 1)
-
+    covered = [index for index, row in enumerate(rows) if docket.covers(row)]
+    betting = [index for index in covered if has_twins(rows[index])]
+    correction = math.log10(docket.tests or 1)
     log10_p: dict[str | None, float] = {}
-    if games:
-        evidence = weigh(lineup, word_scores)
-        served = np.array([row.served for row in rows])
-        for name, game in games.items():
-            won = log_evidence(bettors(evidence.of(game)), served[game]) / math.log(10)
-            log10_p[name] = min(0.0, correction - won)
-    level = math.log10(alpha)
-    strongest = min(log10_p.values(), default=0.0)
-    accused = {
-        name: value
-        for name, value in sorted(log10_p.items(), key=lambda entry: entry[1])
-        if name is not None and value <= level
-    }
-    best_case = correction - sum(math.log10(len(rows[i].draws)) for i in pool if answered[i])
+    if betting:
+        known = {key: value for part in rounds for key, value in part.likelihoods.items()}
+        likelihoods = [known.get(row_key(row)) for row in rows] if known else None
+        won = _play(rows, betting, weigh(lineup, word_scores, likelihoods), docket.tests > 1)
+        log10_p = {name: min(0.0, correction - value) for name, value in won.items()}
 
-    probed = [index for index in in_scope if answered[index]]
+    level, answered = math.log10(alpha), lineup.answered
+    strongest = min(log10_p.values(), default=0.0)
+    # Answers to fresh probes bear on every row.
+    any_row = any(part.fresh for part in rounds)
+    most = sum(
+        math.log10(len(rows[index].draws)) for index in betting if any_row or answered[index]
+    )
+    unproven: Literal["no evidence", "untestable"] = (
+        "untestable" if correction - most > level else "no evidence"
+    )
+    clients = {
+        name: Account(docket.requests[name], docket.testable[name], log10_p.get(name, 0.0))
+        for name in sorted(docket.requests, key=lambda name: (log10_p.get(name, 0.0), name))
+    }
+    accused = [name for name, account in clients.items() if account.log10_p <= level]
+    probed = [index for index in covered if answered[index]]
     has_words = any(draw.words for index in probed for draw in rows[index].draws)
     served_scores = [word_scores[index][rows[index].served] for index in probed]
     return Verdict(
-        verdict=(
-            "imitation"
-            if strongest <= level
-            else "untestable"
-            if best_case > level
-            else "no evidence"
-        ),
+        verdict="imitation" if strongest <= level else unproven,
         log10_p=strongest,
-        client=next(iter(accused), None),
+        client=accused[0] if accused else None,
         rows=len(probed),
         paper=rapid_test(served_scores, threshold) if has_words else None,
         alpha=alpha,
-        tests=len(games),
+        tests=docket.tests,
         accused=accused,
+        clients=clients,
     )
+
+
+def _play(
+    rows: list[Row], betting: list[int], evidence: Evidence, pooled: bool
+) -> dict[str | None, float]:
+    """The log10 of the wealth won on each client's rows, and under None on all of them."""
+    games: dict[str | None, list[int]] = defaultdict(list, {None: betting} if pooled else {})
+    for index in betting:
+        games[rows[index].client].append(index)
+    served = np.array([row.served for row in rows])
+    return {
+        name: log_evidence(bettors(evidence.of(game)), served[game]) / math.log(10)
+        for name, game in games.items()
+    }

@@ -1,5 +1,6 @@
 """The ledger: every request, the replies drawn for it, and which of them was served."""
 
+import sys
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -52,14 +53,31 @@ class Row(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
 
 
 def read_ledger(path: Path, *, allow_empty: bool = False) -> list[Row]:
+    """The rows of a file, or of all the parts in a folder."""
+    parts = sorted(path.glob("[!.]*.jsonl")) if path.is_dir() else [path]
     rows: list[Row] = []
-    for line, row in jsonl.numbered(path, Row):
-        if fault := _fault(row, rows[0] if rows else row):
-            raise bad_line(path, line, fault)
-        rows.append(row)
+    for part in parts:
+        for line, row in jsonl.numbered(part, Row):
+            if fault := _fault(row, rows[0] if rows else row):
+                raise bad_line(part, line, fault)
+            if row.asked_at is None and len(parts) > 1:
+                raise bad_line(part, line, "rows need times when a ledger has several parts")
+            if rows:
+                _share_memory(row, rows[-1])
+            rows.append(row)
     if not rows and not allow_empty:
         raise InputError(f"{path}: the ledger has no rows")
     return rows
+
+
+def _share_memory(row: Row, previous: Row) -> None:
+    """Most of a row repeats other rows, and a ledger can have millions."""
+    row.client = sys.intern(row.client)
+    if (row.victim, row.settings) == (previous.victim, previous.settings):
+        row.victim, row.settings = previous.victim, previous.settings
+    for draw in row.draws:
+        if draw.words:
+            draw.words[:] = map(sys.intern, draw.words)
 
 
 def _fault(row: Row, first: Row) -> str | None:

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from modelshield.config import Config
 from modelshield.detection.findings import ChosenThreshold
 from modelshield.models.training import TrainingRecord
 from modelshield.records.ledger import Row
 from modelshield.report.highlight import highlight
-from modelshield.report.numbers import format_p
 from modelshield.report.study import Case, by_kind, by_setting
+from modelshield.report.templates import fill
 
 _PACKAGES = ["modelshield", "snakemake", "torch", "transformers", "trl", "peft", "numpy", "scipy"]
 
@@ -58,15 +57,10 @@ def render_page(
     trainings: dict[str, TrainingRecord],
     revisions: dict[str, str],
 ) -> str:
-    environment = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(p=format_p, highlight=highlight, by_kind=by_kind)
-    return environment.get_template("page.html").render(
+    return fill(
+        "experiment.html",
+        highlight=highlight,
+        by_kind=by_kind,
         config=config,
         cases=cases,
         settings=by_setting(cases),
