@@ -1,12 +1,14 @@
 """What counts as a word: Unicode's word boundaries, case folded."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import regex
 
+Value = TypeVar("Value")
+
+_CHUNKS_REMEMBERED = 1 << 18
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _SPACED = rf"[[\p{{L}}\p{{N}}\p{{Pc}}]--[{_UNSPACED}]]"
 _RUN = rf"{_SPACED}[{_SPACED}\p{{M}}]*+"
@@ -23,14 +25,35 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().replace("’", "'")
 
 
-def words(text: str) -> list[str]:
-    # No word spans a space, and texts repeat their chunks, so most never meet the pattern.
-    return list(chain.from_iterable(map(_chunk_words, text.split())))
+class ChunkMemo(dict[str, Value]):
+    """Remembers a function of the chunks between spaces. No word spans two, and they repeat."""
+
+    def __init__(self, compute: Callable[[str], Value]) -> None:
+        self._compute = compute
+
+    def __missing__(self, chunk: str) -> Value:
+        if len(self) >= _CHUNKS_REMEMBERED:
+            self.clear()
+        value = self[chunk] = self._compute(chunk)
+        return value
 
 
-@lru_cache(maxsize=1 << 18)
-def _chunk_words(chunk: str) -> list[str]:
+def chunk_words(chunk: str) -> list[str]:
+    if chunk.isascii() and chunk.isalnum():
+        return [chunk.lower()]
     return _WORD.findall(fold(chunk))
+
+
+_spaced = ChunkMemo(lambda chunk: "".join([f"{word} " for word in chunk_words(chunk)])).__getitem__
+
+
+def searchable(text: str) -> str:
+    """The text's words between single spaces, so that `phrase in text` finds whole words only."""
+    return " " + "".join(map(_spaced, text.split()))
+
+
+def words(text: str) -> list[str]:
+    return searchable(text).split()
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:
@@ -38,17 +61,12 @@ def word_spans(text: str) -> list[tuple[int, int]]:
     return [found.span() for found in _WORD.finditer(text)]
 
 
-def searchable(sequence: Sequence[str]) -> str:
-    """A form in which `phrase in text` finds whole words only."""
-    return f" {' '.join(sequence)} "
-
-
 def present(phrases: Iterable[str], text: str) -> list[str]:
     """The phrases that occur in the text as whole words, each once."""
-    haystack = searchable(words(text))
+    haystack = searchable(text)
     found: dict[str, str] = {}
     for phrase in phrases:
-        if (sequence := words(phrase)) and (needle := searchable(sequence)) in haystack:
+        if (needle := searchable(phrase)) != " " and needle in haystack:
             found.setdefault(needle, phrase)
     return list(found.values())
 

@@ -1,4 +1,5 @@
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
 from builders import row
@@ -40,6 +41,7 @@ def counted_plainly(lineup):
     return expected
 
 
+@patch.object(ngrams, "_PIECES_SORTED_AT_ONCE", 10)
 @given(
     st.lists(requests, min_size=1, max_size=7),
     st.lists(st.lists(phrases, max_size=2), min_size=7, max_size=7),
@@ -51,7 +53,8 @@ def test_counts_equal_a_plain_count(asked, answers, piece):
     lineup = line_up(in_betting_order(rows), answered)
     found = Counter(
         (m.length, *entry)
-        for m in ngrams.NgramIndex(lineup, piece).matches()
+        for part in ngrams.NgramIndex(lineup, piece).parts()
+        for m in part
         for entry in zip(m.draw, m.own_answers, m.topics_drawing, m.topics_answering, strict=True)
     )
     assert found == counted_plainly(lineup)

@@ -1,5 +1,6 @@
 """`modelshield verify`."""
 
+import gc
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,8 @@ def run(
     options = from_options(Options, **given)
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--report: {report} must end in .html")
+    # A ledger is millions of objects without a cycle, which the collector would walk many times.
+    gc.set_threshold(1_000_000)
     verdict = verify(ledger, suspect, options)
     print(msgspec.json.encode(verdict).decode() if json else in_plain_words(verdict))
     if report:

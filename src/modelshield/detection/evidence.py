@@ -1,7 +1,9 @@
 """How strongly a suspect's answers point to each draw."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain
 
 import numpy as np
@@ -9,7 +11,10 @@ from numpy.typing import NDArray
 
 from modelshield.detection.game import Floats
 from modelshield.detection.lineup import Lineup
-from modelshield.detection.ngrams import NgramIndex
+from modelshield.detection.ngrams import Matches, NgramIndex
+
+# Each holds a part of the n-grams in memory.
+_THREADS = 2
 
 
 @dataclass(frozen=True)
@@ -49,14 +54,20 @@ def _overlaps(lineup: Lineup) -> tuple[Floats, Floats]:
     The shapes were fitted to small students. They set the test's power, never its validity.
     """
     index = NgramIndex(lineup)
-    own, anywhere = np.zeros((2, len(index.draw_lengths)))
-    for found in index.matches():
-        # A copied passage matches at every length, so long n-grams say little that is new.
-        novelty = found.length**-1.5
-        rarity = 1 / found.topics_drawing
-        np.add.at(own, found.draw, novelty * np.log1p(found.own_answers) * np.sqrt(rarity))
-        # An n-gram that r draws have is said about r times by chance, and each accounts for 1 / r.
-        said = 2 * found.own_answers + found.topics_answering
-        np.add.at(anywhere, found.draw, novelty * np.log1p(2 * said * rarity**2))
+
+    def add_up(part: Iterable[Matches]) -> Floats:
+        own, anywhere = sums = np.zeros((2, len(index.draw_lengths)))
+        for found in part:
+            # A copied passage matches at every length, so long n-grams say little that is new.
+            novelty = found.length**-1.5
+            rarity = 1 / found.topics_drawing
+            np.add.at(own, found.draw, novelty * np.log1p(found.own_answers) * np.sqrt(rarity))
+            # An n-gram of r draws is said about r times by chance, and each accounts for 1 / r.
+            said = 2 * found.own_answers + found.topics_answering
+            np.add.at(anywhere, found.draw, novelty * np.log1p(2 * said * rarity**2))
+        return sums
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        own, anywhere = reduce(np.add, pool.map(add_up, index.parts()))
     # The square lets a few well-remembered rows stand out among many that were not stolen.
     return own / (1 + index.draw_lengths) ** 0.5, anywhere**2 / (1 + index.draw_lengths) ** 1.5

@@ -100,8 +100,9 @@ def _contents(row: Row) -> tuple[str, ...]:
 
 
 def has_twins(row: Row) -> bool:
-    first = row.draws[0].answer.split()
-    return any(draw.answer.split() != first for draw in row.draws[1:])
+    # Most twins part within a few words, which spares reading them whole.
+    openings = {tuple(draw.answer.split(maxsplit=12)[:12]) for draw in row.draws}
+    return len(openings) > 1 or len(set(_contents(row))) > 1
 
 
 def line_up(

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from modelshield.detection.lineup import Indices, Lineup
 from modelshield.errors import InputError
-from modelshield.words import words
+from modelshield.words import ChunkMemo, chunk_words
 
 LONGEST = 4
 
@@ -25,7 +25,6 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 # Work is done in pieces that fit the processor's cache.
 _PIECE = 1 << 16
 _PIECES_SORTED_AT_ONCE = 256
-_CHUNKS_REMEMBERED = 1 << 19
 _QUESTION, _ANSWER, _FIRST_DRAW, _LATER_DRAW = range(4)
 
 Keys = NDArray[np.uint64]
@@ -46,15 +45,10 @@ class Matches:
     topics_answering: Indices
 
 
-class _ChunkHashes(dict[str, bytes]):
-    """The hashes of the words in a piece of text between spaces."""
-
-    def __missing__(self, chunk: str) -> bytes:
-        if len(self) >= _CHUNKS_REMEMBERED:
-            self.clear()
-        hashes = b"".join(zlib.crc32(word.encode()).to_bytes(4, "little") for word in words(chunk))
-        self[chunk] = hashes
-        return hashes
+def _hash_words(chunk: str) -> bytes:
+    return b"".join(
+        [zlib.crc32(word.encode()).to_bytes(4, "little") for word in chunk_words(chunk)]
+    )
 
 
 class NgramIndex:
@@ -88,7 +82,7 @@ class NgramIndex:
         self._texts_known = np.repeat(texts_known, draw_counts)
 
         hashes, ends = bytearray(), []
-        hash_chunk = _ChunkHashes().__getitem__
+        hash_chunk = ChunkMemo(_hash_words).__getitem__
         for text in texts:
             hashes += b"".join(map(hash_chunk, text.split()))
             ends.append(len(hashes) // 4)
@@ -97,21 +91,28 @@ class NgramIndex:
         self.draw_lengths = np.zeros(len(draw_numbers))
         self.draw_lengths[draw_numbers] = np.diff(self._bounds)[is_draw]
 
-    def matches(self) -> Iterator[Matches]:
-        """The n-grams of draws that are in an answer that their row may know, a piece at a time."""
-        buffer = np.empty(len(self._words), np.uint64)
-        # A large ledger's n-grams are sorted a quarter at a time, to need less memory.
-        shares = 4 if len(self._words) > _PIECES_SORTED_AT_ONCE * self._piece else 1
-        for length, share in product(range(1, LONGEST + 1), range(shares)):
-            keys = self._keys(length, share, shares, buffer)
-            keys.sort()
-            # Cut between n-grams, never among the occurrences of one.
-            cuts = np.searchsorted(keys, keys[self._piece :: self._piece] & ~_TEXT_MASK)
-            for piece in np.split(keys, np.unique(cuts)):
-                if len(shared := _shared(piece)):
-                    yield self._count(length, shared)
+    def parts(self) -> list[Iterator[Matches]]:
+        """The n-grams of draws that are in an answer that their row may know.
 
-    def _keys(self, length: int, share: int, shares: int, buffer: Keys) -> Keys:
+        Parts can be read side by side. A large ledger has more of them, to need less memory.
+        """
+        shares = 4 if len(self._words) > _PIECES_SORTED_AT_ONCE * self._piece else 1
+        return [
+            self._matches(length, share, shares)
+            for length, share in product(range(1, LONGEST + 1), range(shares))
+        ]
+
+    def _matches(self, length: int, share: int, shares: int) -> Iterator[Matches]:
+        keys = self._keys(length, share, shares)
+        keys.sort()
+        # Cut between n-grams, never among the occurrences of one.
+        cuts = np.searchsorted(keys, keys[self._piece :: self._piece] & ~_TEXT_MASK)
+        for piece in np.split(keys, np.unique(cuts)):
+            if len(shared := _shared(piece)):
+                yield self._count(length, shared)
+
+    def _keys(self, length: int, share: int, shares: int) -> Keys:
+        buffer = np.empty(len(self._words), np.uint64)  # what stays unwritten takes no memory
         cuts = np.searchsorted(self._bounds, np.arange(0, len(self._words), self._piece))
         cuts = np.unique([*cuts, len(self._bounds) - 1])
         filled = 0

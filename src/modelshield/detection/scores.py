@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from math import fsum
 from statistics import fmean
 
-from modelshield.words import present, searchable, words
+from modelshield.words import searchable, words
 
 # The length of a text, for those who count a model's tokens and not words.
 Length = Callable[[str], int]
@@ -18,46 +17,47 @@ class Answers:
 
     def __init__(self, texts: Sequence[str], length: Length | None = None) -> None:
         self._length = length
-        self._count = len(texts)
+        # Each answer, and what one word found in it adds to the mean of their scores.
         self._texts = [
-            (searchable(sequence), length(text) if length else len(sequence))
-            for text in texts
-            if (sequence := words(text))
+            (spaced, 1 / (self._measure(text, spaced) * len(texts)))
+            for text in sorted(texts)
+            if (spaced := searchable(text)) != " "
         ]
-        self._share: dict[str, float] = {}
+        self._scores: dict[str, float] = {}
 
     def score(self, watermark_words: Iterable[str]) -> float:
         """The sentence watermark score, equation 2, as a mean over the answers."""
-        phrases = {searchable(words(phrase)): phrase for phrase in watermark_words}
-        return sum(self._phrase_score(*entry) for entry in phrases.items())
+        total = 0.0
+        for needle, phrase in {searchable(phrase): phrase for phrase in watermark_words}.items():
+            if needle not in self._scores:
+                found = sum([share for text, share in self._texts if needle in text])
+                self._scores[needle] = found and found * self._measure(phrase, needle)
+            total += self._scores[needle]
+        return total
 
-    def _phrase_score(self, needle: str, phrase: str) -> float:
-        if needle not in self._share:
-            found = fsum(1 / size for text, size in self._texts if needle in text)
-            self._share[needle] = found and found / self._count
-        share = self._share[needle]
-        return share and share * (self._length(phrase) if self._length else len(needle.split()))
+    def _measure(self, text: str, spaced: str) -> int:
+        count = spaced.count(" ") - 1
+        return self._length(text) if count and self._length else count
 
 
 class Corpus:
     """Unmarked texts, to tell which watermark words are rare in them."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        sequences = [words(text) for text in texts]
-        self._words = Counter(word for sequence in sequences for word in sequence)
-        self._text = "\n".join(map(searchable, sequences))
+        self._text = "\n".join(map(searchable, texts))
+        self._words = Counter(self._text.split())
 
     def is_rare(self, phrase: str) -> bool:
         sequence = words(phrase)
         if any(self._words[word] < RARE_BELOW for word in sequence):
             return True
-        return len(sequence) > 1 and self._text.count(searchable(sequence)) < RARE_BELOW
+        return len(sequence) > 1 and self._text.count(searchable(phrase)) < RARE_BELOW
 
 
 def word_sets(listed: list[str], question: str, corpus: Corpus) -> dict[str, list[str]]:
     """Equation 7: all the words, those not in the question, and the rare ones among those."""
-    asked = {searchable(words(phrase)) for phrase in present(listed, question)}
-    unasked = [phrase for phrase in listed if searchable(words(phrase)) not in asked]
+    asked = searchable(question)
+    unasked = [phrase for phrase in listed if searchable(phrase) not in asked]
     return {"WM": listed, "WM_Q": unasked, "WM_H": list(filter(corpus.is_rare, unasked))}
 
 

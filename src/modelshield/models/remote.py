@@ -15,7 +15,7 @@ from modelshield.models.remote_budget import Budget, prompt_tokens
 from modelshield.models.remote_dialect import TOO_LONG, Completion, Negotiation, read_completion
 from modelshield.models.remote_endpoint import Endpoint
 from modelshield.models.remote_pool import side_by_side
-from modelshield.words import searchable, words
+from modelshield.words import searchable
 
 log = logging.getLogger(__name__)
 
@@ -64,8 +64,8 @@ class RemoteModel:
         """An API cannot be held to the options, so these are only the ones that its reply names."""
         prompts = [Prompt(choice.messages, seed=0) for choice in choices]
         for index, reply in self.try_to_sample(prompts, _NAMING_WORDS):
-            said = searchable(words(reply or ""))
-            places = {word: said.find(searchable(words(word))) for word in choices[index].options}
+            said = searchable(reply or "")
+            places = {word: said.find(searchable(word)) for word in choices[index].options}
             yield index, sorted((w for w in places if places[w] >= 0), key=places.__getitem__)
 
     def _ask(self, prompt: Prompt, sampling: Sampling) -> str | None:

@@ -48,7 +48,9 @@ class Row(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
 
     @property
     def opens_conversation(self) -> bool:
-        roles = [turn.role for turn in self.messages or ()]
+        if not self.messages:
+            return True
+        roles = [turn.role for turn in self.messages]
         return roles.count("user") <= 1 and set(roles) <= {"system", "developer", "user"}
 
 
