@@ -17,6 +17,10 @@ lint: setup
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/mypy
 
+bench: setup
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[bench]'
+	$(BIN)/python -m bench $(ARGS)
+
 setup: .venv/installed
 
 .venv/installed: pyproject.toml requirements.lock
