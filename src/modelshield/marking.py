@@ -192,11 +192,15 @@ class Marker:
             "victim": self.victim.model,
             "settings": self.settings,
         }
-        return [
+        rows = [
             drawing.toss(key, coin, asked_at, question=question, **facts)
             for key, question in requests.items()
             if key not in unanswered
         ]
+        equal = sum(len({draw.answer for draw in row.draws}) == 1 for row in rows)
+        if self.victim.draws > 1 and equal > len(rows) / 2:
+            log.warning("%d of %d requests got equal twins, which prove nothing", equal, len(rows))
+        return rows
 
     def _start(self, requests: dict[str, str]) -> tuple[Drawing, Iterator[Round]]:
         drawing = Drawing(requests, self.scheme, self.victim.draws)

@@ -66,6 +66,11 @@ def test_a_small_model_answers_in_prose_and_is_then_asked_for_its_words(server, 
     assert not any("json" in str(request["messages"]).lower() for request in server.requests)
 
 
+def test_a_server_that_ignores_the_temperature_is_pointed_out(server, protect):
+    server.answer = lambda _: completion("Always the same.")
+    assert "10 of 10 requests got equal twins" in protect()[1]
+
+
 def test_structure_can_be_turned_off(server, protect):
     protect("--no-structured")
     assert not any(map(wants_words, server.requests))
@@ -75,6 +80,7 @@ def test_fields_that_a_server_refuses_are_left_out_from_then_on(server, protect,
     complaints = {
         "max_tokens": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
         "temperature": "Unsupported value: 'temperature' does not support 0.8 with this model.",
+        "generation_config": "Unknown parameter: 'generation_config'.",
         "top_k": "Unknown parameter: 'top_k'.",
         "response_format": "'response_format' of type 'json_schema' is not supported.",
     }
@@ -85,7 +91,7 @@ def test_fields_that_a_server_refuses_are_left_out_from_then_on(server, protect,
 
     server.answer = strict
     protect("--concurrency", "1")
-    assert (len(draws(ledger)), len(server.requests)) == (20, 24)
+    assert (len(draws(ledger)), len(server.requests)) == (20, 25)
     assert server.requests[-1]["max_completion_tokens"] == 256
 
 

@@ -29,6 +29,7 @@ def test_protect(url, tmp_path):
     assert main(f"{command} --max-new-tokens 40".split()) == 0
     assert len(read_ledger(ledger)) == 2
     assert_usable(read_ledger(ledger))
+    assert not any(row.unmarked for row in read_ledger(ledger))
 
 
 def test_serve(url, tmp_path):

@@ -16,6 +16,7 @@ Fields = dict[str, Any]
 # The fields that we can do without, and how a server says that it does not take one.
 _REFUSALS = {
     "top_k": re.compile("top_k"),
+    "generation_config": re.compile("generation_config"),
     "max_tokens": re.compile("max_completion_tokens|(?i:unsupported parameter)\\W+max_tokens"),
     "top_p": re.compile("top_p"),
     "response_format": re.compile("response_format|json_schema"),
@@ -78,6 +79,11 @@ class Negotiation:
         """`refused` is what the server is known not to take, and `succeeded` adds to it."""
         self._fixed = fixed | {"messages": prompt.messages}
         self._optional = optional | {"seed": prompt.seed % _SEEDS}
+        if optional["temperature"]:
+            # Without this `transformers serve` is greedy for many models, and twins come out equal.
+            # So it is with a `top_k` of 0.
+            sampled = {"do_sample": True} | ({"top_k": k} if (k := optional.get("top_k")) else {})
+            self._optional["generation_config"] = msgspec.json.encode(sampled).decode()
         if prompt.schema:
             self._optional["response_format"] = {
                 "type": "json_schema",
@@ -106,7 +112,7 @@ class Negotiation:
         # Only a success shows that the field was at fault, and not the question.
         for name in self._left_out - self._refused:
             self._refused.add(name)
-            if name != "max_tokens":
+            if name not in ("max_tokens", "generation_config"):
                 log.warning("The server does not take `%s`, so it is left out.", name)
 
 
