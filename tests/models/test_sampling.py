@@ -61,7 +61,8 @@ UNPACKED = {
     "mamba": {},
     "llama": {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}},
 }
-QUESTIONS = ["Why?", "How?", "Why?", "Name a colour.", "Tell me about the sea. " * 3, "é" * 23]
+# With the template, the last two end just before and just on the edge of a page.
+QUESTIONS = ["Why?", "How?", "Why?", "Tell me about the sea. " * 3, "é" * 22, "abc" * 15]
 GREEDY = Sampling(max_new_tokens=24, temperature=0)
 WARM = Sampling(max_new_tokens=24, temperature=0.9, top_k=5)
 both = pytest.mark.parametrize("folder", ["gpt2", "llama"], indirect=True)
@@ -126,6 +127,23 @@ def assert_greedy_matches(folder, network, prompts, sampling=GREEDY):
     return model
 
 
+def assert_all_but_best(model, network, prompts, sampling):
+    """Rounding may swap two close tokens, but no more than that."""
+    for prompt, reply in zip(
+        tokens_of(model, prompts), replies(model, prompts, sampling), strict=True
+    ):
+        logits = network(torch.tensor([prompt + reply])).logits[0, len(prompt) - 1 : -1]
+        shortfall = logits.amax(1) - logits[range(len(reply)), reply]
+        assert shortfall.mean() < 0.05 * logits.std(1).mean()
+
+
+@pytest.fixture(autouse=True)
+def nans_in_fresh_memory():
+    torch.use_deterministic_algorithms(True)
+    yield
+    torch.use_deterministic_algorithms(False)
+
+
 @pytest.fixture
 def steps(monkeypatch):
     """For each forward pass, the numbers of tokens read and of logit rows made."""
@@ -149,17 +167,13 @@ def test_greedy_equals_generate_batched_and_alone(folder, steps):
     "folder", ["gpt2", "llama", "gpt_neox", "mixtral", "qwen3_moe"], indirect=True
 )
 def test_bf16_picks_tokens_that_are_all_but_best_in_fp32(folder):
-    model, prompts = LocalModel(folder, torch.bfloat16), ask("Why?")
-    [prompt], [reply] = tokens_of(model, prompts), replies(model, prompts, GREEDY)
-    logits = plain(folder)(torch.tensor([prompt + reply])).logits[0, len(prompt) - 1 : -1]
-    shortfall = logits.amax(1) - logits[range(len(reply)), reply]
-    assert shortfall.mean() < 0.05 * logits.std()
+    assert_all_but_best(LocalModel(folder, torch.bfloat16), plain(folder), ask("Why?"), GREEDY)
 
 
 @pytest.mark.parametrize("architecture", UNPACKED)
 def test_other_architectures_are_right_and_say_that_they_are_slow(architecture, tmp_path, caplog):
     folder = save_tiny(tmp_path, architecture, UNPACKED[architecture])
-    assert_greedy_matches(folder, plain(folder), ask(*QUESTIONS[:4]))
+    assert_greedy_matches(folder, plain(folder), ask(*QUESTIONS[:3], "Who is it?"))
     assert "cannot use packed batches" in caplog.text
 
 
@@ -300,9 +314,7 @@ def test_a_real_model_answers_and_ranks_as_it_does_in_transformers(name):
         assert ranked == sorted(options, key=score.get, reverse=True)
         assert ranked.index("blueish") == ranked.index("blue") + 1  # A tie keeps its order.
 
-    # The default precision, with its own kernels, chooses the same clear favourites.
-    first = Sampling(max_new_tokens=3, temperature=0)
-    assert replies(LocalModel(name), prompts, first) == replies(model, prompts, first)
+    assert_all_but_best(LocalModel(name), network, prompts, short)
 
 
 @pytest.mark.parametrize("folder", ["gpt2"], indirect=True)

@@ -32,7 +32,8 @@ class LocalModel:
         self._network, self.tokenizer = load(model, dtype or fast_dtype(device))
         self._network.to(device)
         config = self._network.config
-        self._context = getattr(config.get_text_config(), "max_position_embeddings", sys.maxsize)
+        positions = getattr(config.get_text_config(), "max_position_embeddings", None)
+        self._context: int = positions or sys.maxsize
         ends = np.ravel(self._network.generation_config.eos_token_id).tolist()
         self._ends = {self.tokenizer.eos_token_id, *ends} - {None}
         if can_pack(config):
