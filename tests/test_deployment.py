@@ -1,4 +1,5 @@
 import shlex
+from importlib.metadata import distributions, version
 
 import pytest
 import yaml
@@ -14,8 +15,12 @@ def working_folder(tmp_path, monkeypatch):
 
 
 def test_an_environment_sees_this_package_and_none_of_its_neighbours():
-    assert deployment.code_path() == deployment.code_path()
-    assert [path.resolve() for path in deployment.code_path().iterdir()] == [PACKAGE]
+    folder = deployment.code_path()
+    assert deployment.code_path() == folder
+    assert {path.name for path in folder.iterdir()} == {"modelshield", "modelshield.dist-info"}
+    assert (folder / "modelshield").resolve() == PACKAGE
+    (found,) = distributions(name="modelshield", path=[str(folder)])
+    assert found.version == version("modelshield")
 
 
 def test_a_new_lock_makes_a_new_conda_environment_and_image(tmp_path, monkeypatch):

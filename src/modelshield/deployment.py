@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -36,21 +37,18 @@ def image_digest(definition: Path) -> str:
 def conda_environment(base: Path) -> Path:
     """`base` with the dependencies. Snakemake makes a new environment when this text changes."""
     environment = yaml.safe_load(base.read_text())
-    pip = [f"--constraint {_LOCK.as_uri()}", *_dependencies()]
+    pip = [f"--constraint {_LOCK.as_uri()}", *_project()["dependencies"]]
     environment["dependencies"].append({"pip": pip})
     text = f"# Versions: {_versions_digest()}\n{yaml.safe_dump(environment)}"
-    file = _SCRATCH.absolute() / f"{digest(text)}.yaml"
-    if not file.exists():
-        with atomic(file) as draft:
-            draft.write_text(text)
-    return file
+    return _write_once(_SCRATCH.absolute() / f"{digest(text)}.yaml", text)
 
 
 def code_path() -> Path:
     """A folder for PYTHONPATH that holds this package alone. The package's own parent may be a
     site-packages, whose torch would hide the environment's."""
-    folder = _SCRATCH.absolute() / digest(str(PACKAGE))
-    folder.mkdir(parents=True, exist_ok=True)
+    metadata = f"Name: {PACKAGE.name}\nVersion: {_project()['version']}\n"
+    folder = _SCRATCH.absolute() / digest(str(PACKAGE), metadata)
+    _write_once(folder / f"{PACKAGE.name}.dist-info/METADATA", metadata)  # for importlib.metadata
     with suppress(FileExistsError):
         (folder / PACKAGE.name).symlink_to(PACKAGE)
     return folder
@@ -69,9 +67,16 @@ def bind_options(folders: Iterable[Path]) -> str:
 
 
 def _versions_digest() -> str:
-    return digest(_dependencies(), _LOCK.read_text())
+    return digest(_project()["dependencies"], _LOCK.read_text())
 
 
-def _dependencies() -> list[str]:
-    project = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
-    return list(project["dependencies"])
+def _project() -> Any:
+    return tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
+
+
+def _write_once(file: Path, text: str) -> Path:
+    """Every job reads the workflow anew, many at a time."""
+    if not file.exists():
+        with atomic(file) as draft:
+            draft.write_text(text)
+    return file
