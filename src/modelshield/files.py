@@ -18,7 +18,7 @@ def atomic(path: Path) -> Iterator[Path]:
     try:
         yield draft
         for file in [draft, *draft.rglob("*")]:
-            _flush(file)
+            flush(file)
         if draft.is_dir() and path.is_dir():
             path.rename(scratch / f"{path.name}.replaced")
         draft.replace(path)
@@ -26,7 +26,8 @@ def atomic(path: Path) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
+    """Put a file's contents, or a folder's names, safely on disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

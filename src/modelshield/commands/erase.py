@@ -7,6 +7,7 @@ import msgspec
 from modelshield.errors import InputError
 from modelshield.protect import journals
 from modelshield.records import jsonl
+from modelshield.records.ledger import ledger_parts
 
 
 class _Owned(msgspec.Struct):
@@ -19,10 +20,9 @@ def run(ledger: Path, client: str) -> None:
         journal.unlink(missing_ok=True)
     if not ledger.exists() and not unfinished:
         raise InputError(f"{ledger}: no such file or folder")
-    parts = sorted(ledger.glob("[!.]*.jsonl")) if ledger.is_dir() else [ledger]
     erased = sum(
         jsonl.remove(part.resolve(), _Owned, lambda row: row.client == client)
-        for part in parts
+        for part in ledger_parts(ledger)
         if part.exists()
     )
     if not erased and not unfinished:

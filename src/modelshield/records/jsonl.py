@@ -13,7 +13,7 @@ import msgspec
 from filelock import FileLock
 
 from modelshield.errors import InputError, bad_line
-from modelshield.files import atomic
+from modelshield.files import atomic, flush
 
 Item = TypeVar("Item")
 
@@ -81,7 +81,7 @@ def append(path: Path, items: Iterable[Any], *, sync: bool = True) -> None:
             file.truncate(start)
             raise
     if sync and not start:
-        _sync_name(path)
+        flush(path.parent)
 
 
 def remove(path: Path, kind: type[Item], unwanted: Callable[[Item], bool]) -> int:
@@ -122,18 +122,10 @@ def remove(path: Path, kind: type[Item], unwanted: Callable[[Item], bool]) -> in
                     if removed:
                         os.chown(draft, path.stat().st_uid, -1)
                         draft.replace(path)
-                        _sync_name(path)
+                        flush(path.parent)
         finally:
             draft.unlink(missing_ok=True)
     return removed
-
-
-def _sync_name(path: Path) -> None:
-    folder = os.open(path.parent, os.O_DIRECTORY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
 
 
 def _private(name: str, flags: int) -> int:

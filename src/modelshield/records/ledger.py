@@ -54,9 +54,13 @@ class Row(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
         return roles.count("user") <= 1 and set(roles) <= {"system", "developer", "user"}
 
 
+def ledger_parts(path: Path) -> list[Path]:
+    return sorted(path.glob("[!.]*.jsonl")) if path.is_dir() else [path]
+
+
 def read_ledger(path: Path, *, allow_empty: bool = False) -> list[Row]:
     """The rows of a file, or of all the parts in a folder."""
-    parts = sorted(path.glob("[!.]*.jsonl")) if path.is_dir() else [path]
+    parts = ledger_parts(path)
     rows: list[Row] = []
     for part in parts:
         for line, row in jsonl.numbered(part, Row):
