@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import cast
 
+from jinja2 import TemplateError
 from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
+from modelshield.errors import InputError
 from modelshield.models.interface import Message
 
 # For models with no template of their own. The space after "Assistant:" belongs to the answer,
@@ -45,7 +47,13 @@ def render(
         [{"role": message["role"], "content": defuse(message["content"])} for message in messages]
         for messages in conversations
     ]
-    rendered = tokenizer.apply_chat_template(chats, tokenize=False, add_generation_prompt=ask)
+    try:
+        rendered = tokenizer.apply_chat_template(chats, tokenize=False, add_generation_prompt=ask)
+    except TemplateError as error:
+        raise InputError(
+            f"the chat template of {tokenizer.name_or_path} refused a conversation ({error}). "
+            "A victim that takes no system message needs the scheme `none`."
+        ) from None
     return cast(list[str], rendered)
 
 

@@ -60,6 +60,13 @@ class Choice:
     options: Sequence[str]
 
 
+class Reader(Protocol):
+    """A model whose weights are open."""
+
+    def likelihoods(self, replies: Sequence[tuple[str, str]]) -> list[float]:
+        """For each question and answer, the mean log-probability of the answer's tokens."""
+
+
 class LanguageModel(Protocol):
     def sample(self, prompts: Sequence[Prompt], sampling: Sampling) -> Iterator[tuple[int, str]]:
         """Yield each prompt's index and its reply, stripped, as soon as that reply is finished.

@@ -41,19 +41,19 @@ class JournaledModel:
         self._limits = limits
 
     @cached_property
-    def _model(self) -> LanguageModel:
+    def model(self) -> LanguageModel:
         return open_model(self._name, self._role, self._limits)
 
     def sample(self, prompts: Sequence[Prompt], sampling: Sampling) -> Iterator[tuple[int, str]]:
         def ask(new: list[Prompt]) -> Iterator[tuple[int, str | None]]:
             # An API's unusable replies were paid for too, so they are kept, as None.
-            return getattr(self._model, "try_to_sample", self._model.sample)(new, sampling)
+            return getattr(self.model, "try_to_sample", self.model.sample)(new, sampling)
 
         replies = self._once(prompts, sampling.model_dump(), "replies", ask)
         return ((index, reply) for index, reply in replies if reply is not None)
 
     def rank(self, choices: Sequence[Choice]) -> Iterator[tuple[int, list[str]]]:
-        return self._once(choices, None, "word lists", lambda new: self._model.rank(new))
+        return self._once(choices, None, "word lists", lambda new: self.model.rank(new))
 
     def unanswered(self, prompts: Sequence[Prompt], sampling: Sampling) -> list[Prompt]:
         """The prompts that `sample` would put to the model."""

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from modelshield.models.attention import PACKED, can_pack
 from modelshield.models.chat import encode, render
 from modelshield.models.decoding import decode
 from modelshield.models.device import fast_dtype, pick_device
-from modelshield.models.interface import Choice, Prompt, Sampling
+from modelshield.models.interface import Choice, Message, Prompt, Sampling
 from modelshield.models.kernels import speed_up
 from modelshield.models.loading import load
 from modelshield.models.rows import Row, draw
@@ -22,6 +23,8 @@ log = logging.getLogger(__name__)
 
 # A prompt is cut only if it leaves its reply fewer tokens than this.
 _LEAST_ROOM = 32
+# A model that was trained on an answer shows it well within so many tokens.
+_TOKENS_READ = 128
 
 
 class LocalModel:
@@ -88,6 +91,32 @@ class LocalModel:
         for row in self._decode(self._network, self._rows(texts, 1), read, self._ends):
             score = scores.pop(row.index, {})
             yield row.index, sorted(choices[row.index].options, key=score.__getitem__, reverse=True)
+
+    def likelihoods(self, replies: Sequence[tuple[str, str]]) -> list[float]:
+        """For each question and answer, the mean log-probability of the answer's first tokens."""
+        if not replies:
+            return []
+        asked: list[list[Message]] = [[{"role": "user", "content": text}] for text, _ in replies]
+        texts = render(self.tokenizer, asked, ask=True)
+        wholes = [
+            text + " " * (not text[-1].isspace()) + answer
+            for text, (_, answer) in zip(texts, replies, strict=True)
+        ]
+        pairs = zip(encode(self.tokenizer, texts), encode(self.tokenizer, wholes), strict=True)
+        answers = [whole[len(text) :] or [self.tokenizer.eos_token_id] for text, whole in pairs]
+        rows = self._rows(texts, _TOKENS_READ)
+        for row in rows:
+            row.limit = min(row.limit, len(answers[row.index]))
+        sums = np.zeros(len(rows))
+
+        def follow(rows: Sequence[Row], logits: Tensor) -> list[int]:
+            tokens = [answers[row.index][len(row.reply)] for row in rows]
+            chances = logits.float().log_softmax(1)[range(len(rows)), tokens]
+            sums[[row.index for row in rows]] += chances.tolist()
+            return tokens
+
+        deque(self._decode(self._network, rows, follow, ()), maxlen=0)
+        return [float(sums[row.index]) / row.limit for row in rows]
 
     def _first_tokens(self, words: set[str]) -> dict[str, int]:
         """Each word's first token after a space. Some tokenizers add a space to a text's start."""

@@ -1,7 +1,6 @@
 """Probing a live suspect in rounds, until the evidence is enough or the budget is spent."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 from tqdm import tqdm
 
@@ -9,7 +8,7 @@ from modelshield.detection.docket import Docket
 from modelshield.detection.lineup import match_key, row_key
 from modelshield.detection.probes import Planned
 from modelshield.detection.verdict import hear
-from modelshield.models.interface import LanguageModel
+from modelshield.models.interface import LanguageModel, Reader
 from modelshield.probing import Probe, probe
 from modelshield.records.ledger import Row
 from modelshield.records.testimony import Testimony
@@ -18,11 +17,6 @@ from modelshield.report.numbers import format_p
 _FIRST_ROUND = 25
 # Likelihoods cost a pass of the model for each draw, and one question can have any number of rows.
 _ROWS_READ_A_QUESTION = 16
-
-
-class Reader(Protocol):
-    def likelihoods(self, replies: Sequence[tuple[str, str]]) -> list[float]:
-        """For each question and answer, the mean log-probability of the answer's tokens."""
 
 
 def audit(

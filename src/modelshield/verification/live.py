@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock
 
@@ -12,7 +13,7 @@ from modelshield.detection.docket import Docket
 from modelshield.detection.probes import fresh_probes, plan_probes
 from modelshield.errors import InputError
 from modelshield.fingerprints import folder_digest
-from modelshield.models.interface import ApiLimits, is_url
+from modelshield.models.interface import ApiLimits, Reader, is_url
 from modelshield.models.journaled import JournaledModel
 from modelshield.probing import Probe, probe
 from modelshield.records import jsonl
@@ -51,7 +52,7 @@ class Interviews:
                 log.warning(
                     "Sending up to %d of your clients' questions to %s.", len(plan), suspect
                 )
-                reader = None
+                reader = None if is_url(suspect) else cast(Reader, model.model)
                 rounds = audit(docket, plan, model, reader, self._settings(), options.alpha)
             else:
                 safe = fresh_probes(probes, docket.ledger)
