@@ -102,3 +102,8 @@ def control_scores(role):
         return f"results/scores/{{dataset}}/{{repeat}}/{{scheme}}/{{student}}/{role}@{epoch}.json"
 
     return scores
+
+
+def config_json(wildcards):
+    """A function, since Snakemake would take braces in a plain string for wildcards."""
+    return experiment.model_dump_json()

@@ -11,11 +11,6 @@ FINDINGS = expand(
 )
 
 
-def config_json(wildcards):
-    """A function, since Snakemake would take braces in a plain string for wildcards."""
-    return experiment.model_dump_json()
-
-
 rule tabulate:
     input:
         FINDINGS,
@@ -24,6 +19,8 @@ rule tabulate:
     log:
         "results/logs/tabulate.log",
     localrule: True
+    conda:
+        CONDA_ENV
     resources:
         mem_mb=2000,
     params:
@@ -46,6 +43,8 @@ rule plot:
     log:
         "results/logs/plot/{figure}.log",
     localrule: True
+    conda:
+        CONDA_ENV
     resources:
         mem_mb=2000,
     params:
@@ -71,6 +70,8 @@ rule report:
     log:
         "results/logs/report.log",
     localrule: True
+    conda:
+        CONDA_ENV
     resources:
         mem_mb=2000,
     params:
