@@ -16,6 +16,7 @@ from modelshield.detection.probes import plan_probes
 from modelshield.errors import InputError
 from modelshield.models import journaled
 from modelshield.records import jsonl
+from modelshield.records.ledger import Turn
 from modelshield.records.pairs import Pair
 from modelshield.verification import Options, verify
 
@@ -30,6 +31,7 @@ class Suspect:
         self.learned |= {row.question: row.reply.answer for row in rows}
 
     def sample(self, prompts, sampling):
+        self.sampling = sampling
         for index, prompt in enumerate(prompts):
             if len(self.asked) == self.dies_after:
                 raise KeyboardInterrupt
@@ -104,7 +106,8 @@ def test_saved_answers_give_the_same_verdict_offline(suspect, save, model, clien
     path, options = save(rows), Options(client=client)
     live = verify(path, model, options)
     assert live.log10_p < -1
-    assert verify(path, live.answers_file, options) == replace(live, answers_file=None)
+    later = [row(f"Later {n}?", "a", "b", client=f"new {n}", times=(900, 901)) for n in range(20)]
+    assert verify(save(rows + later), live.answers_file) == replace(live, answers_file=None)
     (saved,) = path.with_name("ledger.jsonl.audits").glob("*.jsonl")
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
 
@@ -155,11 +158,12 @@ def test_fresh_probes_disclose_no_question_and_quote_no_reply(suspect, save, tmp
         verify(path, answers)
 
 
-def test_rule_4_a_question_of_the_ledger_is_never_fresh(save, tmp_path):
+def test_rule_4_the_ledgers_own_questions_are_not_fresh(save, tmp_path):
     rows = ledger(200, batch=False)
     echoes = [Pair(b.question, a.reply.answer) for a, b in zip(rows[::2], rows[1::2], strict=True)]
     probes = save(echoes, "echoes.jsonl")
-    assert verify(save(rows), probes, Options(probes=probes)).log10_p > -2
+    with pytest.raises(InputError, match="100 of its 100 questions are in the ledger"):
+        verify(save(rows), probes, Options(probes=probes))
 
 
 def test_controls_add_the_papers_ks_tests(suspect, save):
@@ -190,6 +194,20 @@ def test_a_client_that_switches_the_proof_off_is_seen(save, capsys):
         line.split()[-1]: line.split()[-2] for line in capsys.readouterr().out.splitlines()[4:6]
     }
     assert shares == {"'plain'": "100%", "'greedy'": "25%"}
+
+
+def test_one_odd_request_does_not_set_the_length_of_probes(suspect, save):
+    rows = ledger(30)
+    for one, length in zip(rows, [40] * 26 + ["long", None, -1, 1], strict=True):
+        one.settings = {"max_new_tokens": length}
+    verify(save(rows), URL)
+    assert suspect.sampling.max_new_tokens == 40
+
+
+def test_an_audit_with_nothing_to_probe_replays(suspect, save):
+    history = [Turn("user", "Hello"), Turn("assistant", "Hi"), Turn("user", "Go on")]
+    path = save([replace(one, messages=history) for one in ledger(30)])
+    assert verify(path, verify(path, URL).answers_file).verdict == "untestable"
 
 
 def test_saved_answers_are_never_overwritten(suspect, save):

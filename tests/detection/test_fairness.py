@@ -167,8 +167,8 @@ def test_rule_6_the_same_question_with_new_draws_is_a_new_coin():
 
 
 def test_rule_7_p_is_multiplied_by_the_clients_and_their_pool():
-    rows = ledger(200, clients=("a", "b", "c", "d"))
-    answers = copier(rows[::4]) + stranger([row for row in rows if row.client != "a"])
+    rows = ledger(200, clients=["a"] * 50 + ["b", "c", "d"] * 50, batch=False)
+    answers = copier(rows[:50]) + stranger(rows[50:])
     alone, among_all = judge(rows, answers, client="a"), judge(rows, answers)
     assert (alone.tests, among_all.tests) == (1, 5)
     assert among_all.accused == ["a"]

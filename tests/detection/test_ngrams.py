@@ -11,7 +11,9 @@ from modelshield.detection.lineup import in_betting_order, line_up
 from modelshield.words import runs
 
 phrases = st.lists(st.sampled_from("abc"), max_size=6).map(" ".join)
-requests = st.tuples(phrases, st.lists(phrases, min_size=1, max_size=3), st.integers(0, 5))
+requests = st.tuples(
+    phrases, st.lists(phrases, min_size=1, max_size=3), st.integers(0, 5), st.integers(0, 2)
+)
 
 
 def counted_plainly(lineup):
@@ -48,7 +50,7 @@ def counted_plainly(lineup):
     st.sampled_from([3, 1000]),
 )
 def test_counts_equal_a_plain_count(asked, answers, piece):
-    rows = [row(question, *draws, times=(when, when + 2)) for question, draws, when in asked]
+    rows = [row(question, *draws, times=(at, at + took)) for question, draws, at, took in asked]
     answered = dict(zip((row.question for row in rows), answers, strict=False))
     lineup = line_up(in_betting_order(rows), answered)
     found = Counter(

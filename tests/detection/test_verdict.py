@@ -78,6 +78,18 @@ def test_untestable(rows):
     assert (verdict.verdict, verdict.client) == ("untestable", None)
 
 
+@pytest.mark.parametrize("count", range(19, 27))
+def test_a_perfect_copier_is_caught_or_untestable(count):
+    rows = ledger(count)
+    assert judge(rows, copier(rows)).verdict == ("imitation" if count >= 23 else "untestable")
+
+
+def test_the_papers_score_takes_every_answer():
+    rows = [row(f"q{n}", Draw("azure sky", ["azure"]), "grey") for n in range(2)]
+    answers = [Pair("q0", "azure"), Pair("q1", "azure"), Pair("q1", "blue")]
+    assert judge(rows, answers).paper.asws == (1 + 0.5) / 2
+
+
 def test_the_level_decides_what_is_testable():
     rows = ledger(19)
     assert judge(rows, copier(rows), alpha=0.001).verdict == "imitation"

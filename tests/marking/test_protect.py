@@ -1,6 +1,7 @@
 import random
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 from builders import row, text
@@ -45,6 +46,11 @@ def test_rule_1_coins_follow_from_nothing_that_a_client_sees_or_seeds(victim, tm
     assert 50 < sum(a == b for a, b in zip(coins("one"), coins("two"), strict=True)) < 150
 
 
+def test_rule_1_no_two_ledgers_share_draws(victim, tmp_path):
+    one, two = (protect(["Why?"], marker(), tmp_path / name)[0] for name in ("one", "two"))
+    assert not {draw.answer for draw in one.draws} & {draw.answer for draw in two.draws}
+
+
 def test_rule_2_every_draw_is_filtered_before_the_coin(victim, path):
     victim.write = lambda _, random: text(random) + " watermark" * (random.random() < 0.3)
     rows = protect(QUESTIONS, marker(), path)
@@ -77,10 +83,11 @@ def test_an_interrupted_run_asks_for_no_reply_twice(victim, path):
     victim.dies_after = 150
     with pytest.raises(KeyboardInterrupt):
         protect(QUESTIONS, marker(), path)
-    victim.dies_after = None
+    victim.dies_after, interrupted = None, datetime.now(UTC)
     rows = protect(QUESTIONS, marker(), path)
     assert protect(QUESTIONS, marker(), path) == rows == read_ledger(path)
     assert len(victim.asked) == 400
+    assert {row.asked_at < interrupted for row in rows} == {True}, "it is still the same batch"
 
 
 def test_changed_settings_do_not_resume(victim, path):

@@ -21,7 +21,7 @@ def add_verify_options(verify: argparse.ArgumentParser) -> None:
     add("--budget", type=int, metavar="N", help="the most questions to send (default: 2000)")
     add("--answers", type=int, metavar="N", help="answers to each question (default: 1)")
     add("--save", type=Path, metavar="FILE", help="for the answers (default: in LEDGER.audits)")
-    add_sampling(verify, length="the victim's")
+    add_sampling(verify, length="the victim's, up to 512")
     add_api_limits(verify)
 
     add = verify.add_argument_group("the paper's tests").add_argument

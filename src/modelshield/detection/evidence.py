@@ -33,13 +33,12 @@ class Evidence:
 def weigh(
     lineup: Lineup,
     word_scores: Sequence[list[float]],
-    likelihoods: Sequence[list[float] | None] | None = None,
+    likelihoods: Sequence[list[float]] | None = None,
 ) -> Evidence:
     """The kinds: own answers, all answers, watermark words, and likelihoods if there are any."""
     kinds = [*_overlaps(lineup), np.fromiter(chain.from_iterable(word_scores), float)]
     if likelihoods is not None:
-        by_row = zip(likelihoods, lineup.draws, strict=True)
-        kinds.append(np.concatenate([known or np.zeros(len(draws)) for known, draws in by_row]))
+        kinds.append(np.fromiter(chain.from_iterable(likelihoods), float))
 
     draw_counts = np.array([len(draws) for draws in lineup.draws])
     exists = np.arange(draw_counts.max()) < draw_counts[:, None]

@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,12 @@ from numpy.typing import NDArray
 from modelshield.records.ledger import Draw, Row
 from modelshield.records.pairs import Pair
 from modelshield.streams import digest
+from modelshield.words import words
 
 Indices = NDArray[np.int64]
+
+# Draws of so few words coincide by chance.
+_FEW_WORDS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +37,7 @@ class Lineup:
     draws: list[list[Draw]]
     # In the order in which they became known.
     topics: list[Topic]
-    # For each row, how many topics had been asked before its reply left.
+    # For each row, how many topics had been asked before its reply left. It also knows its own.
     horizon: Indices
 
     @property
@@ -64,13 +69,12 @@ def in_betting_order(rows: Sequence[Row]) -> list[Row]:
 
 def known_from(ordered: Sequence[Row]) -> Indices:
     """For each row, the first bet that may know of it: it was asked before that reply left."""
-    own_turn = np.arange(len(ordered))
     asked = [row.asked_at.timestamp() for row in ordered if row.asked_at]
     answered = [row.answered_at.timestamp() for row in ordered if row.answered_at]
     if not asked:
-        return own_turn
+        return np.arange(len(ordered))
     # A question asked in the same tick as a reply may quote it, so a tie is too late.
-    return np.minimum(own_turn, np.searchsorted(answered, asked, side="right"))
+    return np.searchsorted(answered, asked, side="right")
 
 
 def countable(rows: Sequence[Row]) -> list[Row]:
@@ -84,10 +88,31 @@ def countable(rows: Sequence[Row]) -> list[Row]:
         copies = defaultdict(list)
         for index in same_question:
             copies[_contents(ordered[index])].append(index)
-        for same in copies.values():
-            disputed = len({ordered[index].client for index in same}) > 1
-            dropped.update(same if disputed else same[1:])
+        for first, *later in copies.values():
+            dropped.update(later)
+            if any(_disputes(ordered[index], ordered[first]) for index in later):
+                dropped.add(first)
     return [row for index, row in enumerate(ordered) if index not in dropped]
+
+
+def _disputes(repeat: Row, first: Row) -> bool:
+    """Whether another client's row with the same draws is a copy, and so shares the first's coin.
+
+    One that coincides by chance may be a retry after a bad reply. To drop the first row for that
+    would be to drop it for its coin.
+    """
+    if repeat.client == first.client:
+        return False
+    if repeat.asked_at and first.answered_at and repeat.asked_at < first.answered_at:
+        return True
+    if repeat.version and first.version and repeat.id and first.id:  # we cache no reply
+        return repeat.id == first.id
+    return any(len(words(draw.answer)) > _FEW_WORDS for draw in first.draws)
+
+
+def topic_keys(rows: Sequence[Row]) -> list[str | int]:
+    """A later turn follows a served reply, so it gets a number, which no answer is matched to."""
+    return [match_key(row.question) if row.opens_conversation else n for n, row in enumerate(rows)]
 
 
 def row_key(row: Row) -> str:
@@ -107,21 +132,19 @@ def has_twins(row: Row) -> bool:
 
 def line_up(
     ordered: Sequence[Row],
-    answers: dict[str, list[str]],
+    answers: Mapping[Any, list[str]],
+    keys: Sequence[Hashable] | None = None,
     fresh: dict[str, list[str]] | None = None,
     round_starts: Sequence[int] | int = 0,
 ) -> Lineup:
     """`round_starts` gives, for each row, the first bet that was placed after it was probed."""
+    keys = topic_keys(ordered) if keys is None else keys
     turns = np.maximum(known_from(ordered), round_starts)
-    topics: dict[str | int, Topic] = {}
+    topics: dict[Hashable, Topic] = {}
     for index in np.argsort(turns, kind="stable").tolist():
-        row = ordered[index]
-        # A later turn follows a served reply, so no answer is matched to it.
-        key = match_key(row.question) if row.opens_conversation else index
+        key = keys[index]
         if key not in topics:
-            topics[key] = Topic(
-                row.question, [], answers.get(key, ()) if isinstance(key, str) else ()
-            )
+            topics[key] = Topic(ordered[index].question, [], answers.get(key, ()))
         topics[key].rows.append(index)
     topic_turns = turns[[topic.rows[0] for topic in topics.values()]]
     horizon = np.searchsorted(topic_turns, np.arange(len(ordered)), side="right")

@@ -78,7 +78,7 @@ class NgramIndex:
         is_draw = self._kind >= _FIRST_DRAW
         self._draw = np.zeros(len(texts), np.int64)
         self._draw[is_draw] = draw_numbers
-        texts_known = np.array(topic_ends, np.uint64)[lineup.horizon - 1]
+        texts_known = np.array([0, *topic_ends], np.uint64)[lineup.horizon]
         self._texts_known = np.repeat(texts_known, draw_counts)
 
         hashes, ends = bytearray(), []
@@ -151,11 +151,12 @@ class NgramIndex:
         chosen = np.flatnonzero((kind >= _FIRST_DRAW) & fresh[cell])
         own, draw = cell[chosen], self._draw[text[chosen]]
         first = cell[new_gram][np.cumsum(new_gram)[chosen] - 1]
-        last = cell[np.searchsorted(keys, gram[chosen] | self._texts_known[draw]) - 1]
+        first_unknown = np.searchsorted(keys, gram[chosen] | self._texts_known[draw])
+        end = np.append(cell, cells)[first_unknown]
 
         def in_other_known_topics(flags: NDArray[np.bool_]) -> Indices:
             before = np.concatenate([[0], np.cumsum(flags)])
-            return np.asarray(before[last + 1] - before[first] - flags[own])
+            return np.asarray(before[end] - before[first] - (flags[own] & (own < end)))
 
         counts = answers[own], in_other_known_topics(drawing) + 1, in_other_known_topics(answering)
         # An n-gram that is shared only with later texts must leave no trace.

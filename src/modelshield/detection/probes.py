@@ -4,10 +4,10 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from modelshield.detection.docket import Docket
-from modelshield.detection.lineup import has_twins, in_betting_order, known_from, match_key, row_key
+from modelshield.detection.lineup import in_betting_order, known_from, match_key, row_key
 from modelshield.records.ledger import Row
 from modelshield.words import runs, words
 
@@ -20,22 +20,22 @@ _SHORTEST_QUOTE = 3
 @dataclass
 class Planned:
     question: str
-    # The places, among the docket's rows, of those that can bet on its answer.
+    # The places, in the docket's `worth_probing`, of the rows that can bet on its answer.
     rows: list[int] = field(default_factory=list)
 
 
 def plan_probes(docket: Docket, budget: int) -> list[Planned]:
     """Questions from all over the ledger, shared evenly between clients, in betting order."""
     asked: dict[str, Planned] = {}
-    by_client: dict[str, dict[str, Row]] = defaultdict(dict)
-    for place, (row, key) in enumerate(zip(docket.rows, docket.questions, strict=True)):
-        if key is not None and docket.covers(row) and (has_twins(row) or not docket.tests):
-            asked.setdefault(key, Planned(row.question)).rows.append(place)
-            by_client[row.client].setdefault(key, row)
-    # A row's key is a lottery ticket that no client can see or choose.
-    drawn = [sorted(own, key=lambda key: row_key(own[key])) for own in by_client.values()]
-    in_turn = dict.fromkeys(key for key in chain(*zip_longest(*drawn)) if key is not None)
-    chosen = set(list(in_turn)[:budget])
+    tickets = defaultdict(list)
+    for place, (row, key) in enumerate(docket.worth_probing):
+        if key not in asked:
+            asked[key] = Planned(row.question)
+            # No client can see or choose a row's key. Asking again earns no second ticket.
+            tickets[row.client].append((row_key(row), key))
+        asked[key].rows.append(place)
+    in_turn = chain.from_iterable(zip_longest(*map(sorted, tickets.values())))
+    chosen = {key for _, key in islice(filter(None, in_turn), budget)}
 
     # A suspect that is handed a reply could keep it, and would then depend on it by our fault.
     ordered = in_betting_order(docket.ledger)

@@ -12,10 +12,11 @@ from modelshield.detection.bettors import bettors
 from modelshield.detection.docket import Docket
 from modelshield.detection.evidence import Evidence, weigh
 from modelshield.detection.game import log_evidence
-from modelshield.detection.lineup import has_twins, row_key
+from modelshield.detection.lineup import answers_by_question, has_twins, line_up, row_key
 from modelshield.detection.paper import Contrast, Rapid, draw_scores, rapid_test
 from modelshield.detection.scores import Length
 from modelshield.detection.settings import DEFAULT_ALPHA, PAPER_THRESHOLD
+from modelshield.errors import InputError
 from modelshield.records.ledger import Row
 from modelshield.records.pairs import Pair
 from modelshield.records.testimony import Testimony
@@ -66,13 +67,12 @@ def hear(
 ) -> Verdict:
     rows, lineup = docket.seat(rounds)
     word_scores = draw_scores(lineup, length)
-    covered = [index for index, row in enumerate(rows) if docket.covers(row)]
-    betting = [index for index in covered if has_twins(rows[index])]
+    betting = [index for index, row in enumerate(rows) if has_twins(row)]
     correction = math.log10(docket.tests or 1)
     log10_p: dict[str | None, float] = {}
     if betting:
         known = {key: value for part in rounds for key, value in part.likelihoods.items()}
-        likelihoods = [known.get(row_key(row)) for row in rows] if known else None
+        likelihoods = [_likelihoods(row, known) for row in rows] if known else None
         won = _play(rows, betting, weigh(lineup, word_scores, likelihoods), docket.tests > 1)
         log10_p = {name: min(0.0, correction - value) for name, value in won.items()}
 
@@ -80,19 +80,21 @@ def hear(
     strongest = min(log10_p.values(), default=0.0)
     # Answers to fresh probes bear on every row.
     any_row = any(part.fresh for part in rounds)
-    most = sum(
-        math.log10(len(rows[index].draws)) for index in betting if any_row or answered[index]
-    )
+    at_hand = [len(rows[index].draws) for index in betting if any_row or answered[index]]
     unproven: Literal["no evidence", "untestable"] = (
-        "untestable" if correction - most > level else "no evidence"
+        "no evidence" if _can_reach(correction - level, at_hand) else "untestable"
     )
     clients = {
         name: Account(docket.requests[name], docket.testable[name], log10_p.get(name, 0.0))
         for name in sorted(docket.requests, key=lambda name: (log10_p.get(name, 0.0), name))
     }
     accused = [name for name, account in clients.items() if account.log10_p <= level]
-    probed = [index for index in covered if answered[index]]
+    probed = np.flatnonzero(answered).tolist()
     has_words = any(draw.words for index in probed for draw in rows[index].draws)
+    given = [pair for part in rounds for pair in part.answers]
+    if has_words and len(given) > sum(len(topic.answers) for topic in lineup.topics):
+        # The bettors were not shown every answer, but the paper's score takes them all.
+        word_scores = draw_scores(line_up(rows, answers_by_question(given)), length)
     served_scores = [word_scores[index][rows[index].served] for index in probed]
     return Verdict(
         verdict="imitation" if strongest <= level else unproven,
@@ -105,6 +107,25 @@ def hear(
         accused=accused,
         clients=clients,
     )
+
+
+def _likelihoods(row: Row, known: dict[str, list[float]]) -> list[float]:
+    scores = known.get(row_key(row), [0.0] * len(row.draws))
+    if len(scores) != len(row.draws):
+        raise InputError("the saved audit does not have one likelihood for each of a row's draws")
+    return scores
+
+
+def _can_reach(log10_wealth: float, draw_counts: list[int]) -> bool:
+    """Whether the bettors would win so much from a suspect that gave every coin away."""
+    # Each row is worth nearly a bit or more, so this many are plenty.
+    counts = np.array(draw_counts[: 4 * math.ceil(log10_wealth) + 100])
+    if not len(counts):
+        return False
+    draw = np.arange(counts.max())[:, None]
+    exists = draw < counts
+    perfect = Evidence(np.array([exists & (draw == 0)] * 3, float), exists, counts > 0)
+    return log_evidence(bettors(perfect), np.zeros_like(counts)) / math.log(10) >= log10_wealth
 
 
 def _play(

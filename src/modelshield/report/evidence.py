@@ -20,8 +20,9 @@ def write_evidence_page(
     """The page holds no question and no reply: those are customers' text, and twins are secret."""
     answers = Path(verdict.answers_file or suspect)
     command = ["modelshield", "verify", "--ledger", str(ledger), "--suspect", str(answers)]
+    # A saved audit records its own terms.
     for name in ("client", "alpha", "probes", "question_column", "answer_column"):
-        if name in options.model_fields_set:
+        if name in options.model_fields_set and not verdict.answers_file:
             command.append(f"--{name.replace('_', '-')}={getattr(options, name)}")
     with answers.open("rb") as file:
         checksum = hashlib.file_digest(file, "sha256").hexdigest()
@@ -30,7 +31,7 @@ def write_evidence_page(
         verdict=verdict,
         meaning=meaning(verdict),
         suspect=suspect,
-        fresh=options.probes is not None,
+        fresh=not verdict.rows and verdict.verdict != "untestable",
         tosses=math.floor(-verdict.log10_p / math.log10(2)),
         command=shlex.join(command),
         checksum=checksum,

@@ -21,7 +21,9 @@ def in_plain_words(verdict: Verdict) -> str:
     lines = [
         f"Verdict: {verdict.verdict}. {meaning(verdict)}",
         f"p = {format_p(verdict.log10_p)} against a level of {verdict.alpha:g}, "
-        f"from {verdict.rows:,} answered rows.",
+        + (
+            f"from {verdict.rows:,} answered rows." if verdict.rows else "with no row's own answer."
+        ),
         "",
         f"{'p':>10} {'requests':>10} {'testable':>9}  client",
     ]

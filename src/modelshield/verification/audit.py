@@ -29,12 +29,12 @@ def audit(
 ) -> list[Testimony]:
     """The suspect's testimony, a round at a time. `reader` is the suspect, if its weights are open.
 
-    Rounds go forward in time, and a round's bets are never placed again. A client that stands
-    accused is probed no further; the others are, since a thief may have several accounts.
+    Rounds go forward in time, and a round's bets are never placed again. Probing goes on until
+    every client stands accused, since a thief may have several accounts.
     """
     rounds: list[Testimony] = []
-    answered: set[str | None] = set()
-    waiting, settled = list(plan), 0
+    answered: set[str] = set()
+    waiting, rows = list(plan), docket.worth_probing
     with tqdm(total=len(plan), desc="probes") as bar:
         while waiting:
             size = max(_FIRST_ROUND, int(bar.n) // 2)
@@ -44,24 +44,23 @@ def audit(
             if not answers:
                 continue
             answered.update(match_key(pair.question) for pair in answers)
-            end = waiting[0].rows[0] if waiting else len(docket.rows)
-            last = next(
-                n for n in range(end - 1, settled - 1, -1) if docket.questions[n] in answered
-            )
-            settled = last + 1
-            read = [docket.rows[n] for planned in now for n in planned.rows[:_ROWS_READ_A_QUESTION]]
+            end = waiting[0].rows[0] if waiting else len(rows)
+            last = next(row for row, question in reversed(rows[:end]) if question in answered)
+            read = [rows[n][0] for planned in now for n in planned.rows[:_ROWS_READ_A_QUESTION]]
             likelihoods = _likelihoods(reader, read) if reader else {}
-            rounds.append(Testimony(answers, (), likelihoods, row_key(docket.rows[last])))
+            rounds.append(Testimony(answers, (), likelihoods, row_key(last)))
 
             verdict = hear(docket, rounds, alpha)
             bar.set_postfix_str(f"p = {format_p(verdict.log10_p)}")
-            accused = set(verdict.accused)
-            waiting = [
-                planned
-                for planned in waiting
-                if any(docket.rows[n].client not in accused for n in planned.rows)
-            ]
+            waiting = _still_needed(waiting, docket, set(verdict.accused))
     return rounds
+
+
+def _still_needed(waiting: list[Planned], docket: Docket, accused: set[str]) -> list[Planned]:
+    """A client's questions stay or go together: who asked one again may follow from a coin."""
+    askers = [[docket.worth_probing[n][0].client for n in planned.rows] for planned in waiting]
+    needed = {clients[0] for clients in askers if not accused.issuperset(clients)}
+    return [one for one, clients in zip(waiting, askers, strict=True) if clients[0] in needed]
 
 
 def _likelihoods(reader: Reader, rows: Sequence[Row]) -> dict[str, list[float]]:

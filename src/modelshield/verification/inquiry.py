@@ -1,23 +1,27 @@
 """Gathering a suspect's testimony, from a file or by probing, and hearing it."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 from modelshield.detection.docket import Docket
-from modelshield.detection.lineup import answers_by_question, match_key
-from modelshield.detection.paper import Contrast, ks_test
-from modelshield.detection.scores import Answers, Length
+from modelshield.detection.lineup import answers_by_question, line_up, match_key
+from modelshield.detection.paper import Contrast, draw_scores, ks_test
+from modelshield.detection.scores import Length
 from modelshield.detection.verdict import Verdict, hear
 from modelshield.errors import InputError
 from modelshield.models.interface import is_url
 from modelshield.models.lengths import token_length
 from modelshield.records.ledger import Row, read_ledger
 from modelshield.records.pairs import Pair, read_answers, read_questions
-from modelshield.records.testimony import Testimony, read_testimony
+from modelshield.records.testimony import Testimony, is_audit, read_audit
 from modelshield.verification.live import Interviews
 from modelshield.verification.options import Options
 
 _FILE_ENDINGS = {".csv", ".json", ".jsonl", ".parquet", ".tsv", ".txt"}
+_MOST_COINCIDENCES = 0.05
+
+log = logging.getLogger(__name__)
 
 
 def verify(ledger: Path | str, suspect: Path | str, options: Options | None = None) -> Verdict:
@@ -35,19 +39,31 @@ def verify(ledger: Path | str, suspect: Path | str, options: Options | None = No
     }
     interviews = Interviews(ledger, rows, options)
 
-    if _is_file(suspect):
-        docket, saved = Docket(rows, options.client), None
-        rounds = _from_file(Path(suspect), docket, probes, options)
+    if not _is_file(suspect):
+        _require_fresh(probes, rows, options)
+        (docket, rounds), alpha = interviews.examine(suspect, probes), options.alpha
+    elif Path(suspect).is_file() and is_audit(Path(suspect)):
+        terms, rounds = read_audit(Path(suspect))
+        if probes or options.client not in (None, terms.client):
+            raise InputError(f"{suspect} is a saved audit, whose client and probes are fixed")
+        docket = Docket(terms.rows_of(rows), terms.client)
+        alpha = options.alpha if "alpha" in options.model_fields_set else terms.alpha
     else:
-        docket, rounds, saved = interviews.examine(suspect, probes)
-    verdict = hear(docket, rounds, options.alpha, options.threshold, length)
-    verdict.answers_file = str(saved) if saved else None
+        _require_fresh(probes, rows, options)
+        docket, alpha = Docket(rows, options.client), options.alpha
+        rounds = [_from_file(Path(suspect), docket, probes, options)]
+    verdict = hear(docket, rounds, alpha, options.threshold, length)
+    verdict.answers_file = None if _is_file(suspect) else str(interviews.saved)
 
     answers = [pair for part in rounds for pair in part.answers]
     for name, source in controls.items():
-        if source and verdict.paper:
-            asked = {match_key(row.question): row.question for row in docket.rows}
-            questions = [asked[key] for key in answers_by_question(answers) if key in asked]
+        if source and not verdict.paper:
+            log.warning("--%s is not used: no answered row has watermark words.", name)
+        elif source:
+            asked = dict(zip(docket.questions, docket.rows, strict=True))
+            questions = [
+                asked[key].question for key in answers_by_question(answers) if key in asked
+            ]
             control = files[name] if name in files else interviews.ask(source, questions)
             verdict.ks[name] = _contrast(docket, answers, control, length, source)
     return verdict
@@ -75,25 +91,33 @@ def _length(tokenizer: str | None) -> Length | None:
     return token_length(locate(tokenizer))
 
 
-def _from_file(
-    path: Path, docket: Docket, probes: list[str] | None, options: Options
-) -> list[Testimony]:
-    rounds = read_testimony(path, options.columns)
+def _require_fresh(probes: list[str] | None, rows: Sequence[Row], options: Options) -> None:
+    """A few may coincide. To leave just those out would let later questions steer the bets."""
+    if probes:
+        keys = set(map(match_key, probes))
+        shared = len(keys.intersection(match_key(row.question) for row in rows))
+        if shared > _MOST_COINCIDENCES * len(keys):
+            raise InputError(
+                f"{options.probes}: {shared} of its {len(keys)} questions are in the ledger. "
+                "Probes must be written without sight of it; for its own, leave --probes out."
+            )
+
+
+def _from_file(path: Path, docket: Docket, probes: list[str] | None, options: Options) -> Testimony:
+    answers = read_answers(path, options.columns)
     if probes is not None:
         vouched = set(map(match_key, probes))
-        answers = (pair for part in rounds for pair in (*part.answers, *part.fresh))
-        fresh = [pair for pair in answers if match_key(pair.question) in vouched]
-        if not fresh:
-            raise InputError(f"{path}: none of its questions is in {options.probes}")
-        return [Testimony(fresh=fresh)]
-    answered = {match_key(pair.question) for part in rounds for pair in part.answers}
-    asked = (match_key(row.question) for row in docket.ledger if docket.covers(row))
-    if answered.isdisjoint(asked) and not any(part.fresh for part in rounds):
+        if fresh := [pair for pair in answers if match_key(pair.question) in vouched]:
+            return Testimony(fresh=fresh)
+        raise InputError(f"{path}: none of its questions is in {options.probes}")
+    answered = {match_key(pair.question) for pair in answers}
+    own = (row for row in docket.ledger if row.client in docket.requests)
+    if answered.isdisjoint(match_key(row.question) for row in own):
         raise InputError(
             f"{path}: none of its questions is in the rows of the ledger to be tested. "
             "If they were written without sight of the ledger, name their file with --probes."
         )
-    return rounds
+    return Testimony(answers)
 
 
 def _contrast(
@@ -101,15 +125,12 @@ def _contrast(
 ) -> Contrast:
     """The paper's KS test, on the rows that both have answered."""
     both = answers_by_question(suspect), answers_by_question(control)
-    shared = [
-        (row.reply.words or (), question)
-        for row, question in zip(docket.rows, docket.questions, strict=True)
-        if question and docket.covers(row) and all(question in answers for answers in both)
-    ]
-    if not shared:
+    shared = both[0].keys() & both[1].keys()
+    rows = [row for row, key in zip(docket.rows, docket.questions, strict=True) if key in shared]
+    if not rows:
         raise InputError(f"{source} answers none of the ledger's questions that the suspect does")
     own, other = (
-        [Answers(answers[question], length).score(words) for words, question in shared]
-        for answers in both
+        [scores[row.served] for row, scores in zip(rows, draw_scores(lineup, length), strict=True)]
+        for lineup in (line_up(rows, answers) for answers in both)
     )
     return ks_test(own, other)

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import median_high
 from typing import cast
 
+import msgspec
 from filelock import FileLock
 
 from modelshield.detection.docket import Docket
@@ -20,33 +22,37 @@ from modelshield.records import jsonl
 from modelshield.records.journal import Journal
 from modelshield.records.ledger import Row
 from modelshield.records.pairs import Pair
-from modelshield.records.testimony import Testimony
+from modelshield.records.testimony import Terms, Testimony
 from modelshield.streams import digest
 from modelshield.verification.audit import audit
 from modelshield.verification.options import Options
+
+_LONGEST_PROBE = 512
 
 log = logging.getLogger(__name__)
 
 
 class Interviews:
-    def __init__(self, ledger: Path, rows: list[Row], options: Options) -> None:
+    def __init__(self, ledger: Path, rows: Sequence[Row], options: Options) -> None:
         self._ledger = ledger.resolve()
         self._rows = rows
         self._options = options
         audits = self._ledger.with_name(f"{self._ledger.name}.audits")
-        self._save = options.save or audits / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.jsonl"
+        self.saved = options.save or audits / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.jsonl"
 
-    def examine(
-        self, suspect: str, probes: list[str] | None
-    ) -> tuple[Docket, list[Testimony], Path]:
+    def examine(self, suspect: str, probes: list[str] | None) -> tuple[Docket, list[Testimony]]:
         """Probe with the ledger's questions, or with `probes`, and save what the suspect said."""
         options = self._options
-        if self._save.exists():
+        if self.saved.exists():
             raise InputError(
-                f"{self._save} exists. Give it as --suspect, or --save under a new name."
+                f"{self.saved} exists. Give it as --suspect, or --save under a new name."
             )
         with self._open(suspect, probes) as (model, journal):
-            docket = Docket(self._as_at_the_start(journal), options.client)
+            # A resumed audit is the same game, so rows that were served since stay out of it.
+            cutoff = journal.keep("cutoff", msgspec.to_builtins(self._cutoff()))
+            terms = Terms(msgspec.convert(cutoff, datetime | int), options.client, options.alpha)
+            self._rows = terms.rows_of(self._rows)
+            docket = Docket(self._rows, options.client)
             if probes is None:
                 plan = plan_probes(docket, options.budget)
                 log.warning(
@@ -60,9 +66,9 @@ class Interviews:
                     log.warning("%d probes quote a reply in the ledger, and are not sent.", quoting)
                 answers = probe(model, safe[: options.budget], self._settings(), "audit")
                 rounds = [Testimony(fresh=answers)]
-            jsonl.append(self._save, rounds)
-        log.info("The suspect's answers are saved in %s.", self._save)
-        return docket, rounds, self._save
+            jsonl.append(self.saved, [terms, *rounds])
+        log.info("The suspect's answers are saved in %s.", self.saved)
+        return docket, rounds
 
     def ask(self, control: str, questions: Sequence[str]) -> list[Pair]:
         log.warning("Sending %d of your clients' questions to %s.", len(questions), control)
@@ -70,18 +76,16 @@ class Interviews:
             return probe(model, questions, self._settings(), "control")
 
     def _settings(self) -> Probe:
-        """Unless told otherwise, a suspect may say as much as the victim could."""
+        """Unless told otherwise, a suspect may say as much as the victim usually could."""
         given = self._options.model_dump(include=set(Probe.model_fields), exclude_unset=True)
-        victims = (self._rows[-1].settings or {}).get("max_new_tokens")
-        return Probe(**({"max_new_tokens": victims} if victims else {}) | given)
+        lengths = [(row.settings or {}).get("max_new_tokens") for row in self._rows]
+        if usable := [n for n in lengths if isinstance(n, int) and n > 0]:
+            given.setdefault("max_new_tokens", min(median_high(usable), _LONGEST_PROBE))
+        return Probe(**given)
 
-    def _as_at_the_start(self, journal: Journal) -> list[Row]:
-        """A resumed audit is the same game, so rows that were served since then stay out of it."""
-        latest = max((row.answered_at for row in self._rows if row.answered_at), default=None)
-        if latest is None:
-            return self._rows[: journal.keep("rows", len(self._rows))]
-        latest = datetime.fromisoformat(journal.keep("latest", latest.isoformat()))
-        return [row for row in self._rows if row.answered_at and row.answered_at <= latest]
+    def _cutoff(self) -> datetime | int:
+        times = [row.answered_at for row in self._rows if row.answered_at]
+        return max(times) if times else len(self._rows)
 
     @contextmanager
     def _open(
@@ -90,7 +94,7 @@ class Interviews:
         options = self._options
         weights = not is_url(name) and Path(name).is_dir() and folder_digest(Path(name))
         game = digest(str(self._ledger), name, weights, questions, options.client, options.budget)
-        path = self._save.with_name(f".{game}.journal")
+        path = self.saved.with_name(f".{game}.journal")
         limits = ApiLimits(**options.model_dump(include=set(ApiLimits.model_fields)))
         with FileLock(path.with_suffix(".lock")):
             journal = Journal(path)
