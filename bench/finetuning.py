@@ -17,15 +17,15 @@ from transformers import AutoModelForCausalLM, PreTrainedTokenizerBase
 from trl import SFTConfig, SFTTrainer
 
 from bench.timing import compare, print_header, print_row
-from modelshield.models.allocator import reusing_memory
-from modelshield.models.answer_loss import count_learned, own_loss
 from modelshield.models.chat import load_tokenizer
 from modelshield.models.device import fast_dtype, pick_device
-from modelshield.models.examples import Example, tokenize
-from modelshield.models.finetune import finetune
 from modelshield.models.hub import locate
 from modelshield.models.loading import load
-from modelshield.models.training import Lora, Training
+from modelshield.models.tuning.allocator import reusing_memory
+from modelshield.models.tuning.answer_loss import count_learned, own_loss
+from modelshield.models.tuning.examples import Example, tokenize
+from modelshield.models.tuning.finetune import finetune
+from modelshield.models.tuning.settings import Lora, Training
 
 Rows = list[tuple[str, str]]
 

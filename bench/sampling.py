@@ -17,7 +17,7 @@ from modelshield.models.chat import encode, render
 from modelshield.models.device import fast_dtype, pick_device
 from modelshield.models.hub import locate
 from modelshield.models.interface import Message, Prompt, Sampling
-from modelshield.models.local import LocalModel
+from modelshield.models.sampling.local import LocalModel
 
 # The work, its model, and its draws a question.
 WORKS = [

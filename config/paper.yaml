@@ -8,11 +8,14 @@ datasets:
   - {name: hc3, hub: Hello-SimpleAI/HC3, hub_file: all.jsonl, limit: 4000}
   - {name: wild, file: data/instinwild_en.json, limit: 4000}
 
-# The paper's victim is GPT-3.5. This open model stands in for it.
+# Needs MODELSHIELD_VICTIM_KEY. A dry run states the requests; a Hub name runs on your GPUs instead.
 victim:
-  model: Qwen/Qwen2.5-7B-Instruct
+  model: "https://api.openai.com/v1#gpt-3.5-turbo"
   draws: 2
   max_new_tokens: 512
+
+# For each of the 40 victim jobs, which need 8,000 requests at most before redraws.
+api: {max_requests: 24000}
 
 schemes:
   - {name: self-watermark}

@@ -13,7 +13,7 @@ import openai
 import pytest
 from serve.servers import real_server
 
-from modelshield.models.training import Training
+from modelshield.models.tuning.settings import Training
 from modelshield.records.ledger import read_ledger
 
 ROOT = Path(__file__).parents[1]
@@ -44,7 +44,7 @@ def ask(url, key, questions):
 
 @pytest.mark.slow
 def test_the_thief_is_named_and_no_other_client(tmp_path):
-    from modelshield.models.finetune import finetune
+    from modelshield.models.tuning.finetune import finetune
 
     issue, serve, protect, audit, recompute, leave = blocks("sh")
     variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

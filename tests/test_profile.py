@@ -1,14 +1,12 @@
 """What the profile and the paper's recipe would do, with no cluster. tests/cluster has one."""
 
 import json
-import os
 import re
-import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import workflows
 
 from modelshield.plan import model_key
 from modelshield.scaffold import init
@@ -22,17 +20,8 @@ def folder(tmp_path):
     return tmp_path
 
 
-def snakemake(folder, *arguments, status=0, **variables):
-    done = subprocess.run(
-        [sys.executable, "-m", "snakemake", *arguments],
-        cwd=folder,
-        env=os.environ | {"HF_HUB_CACHE": str(folder / "empty-cache")} | variables,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    assert done.returncode == status, done.stdout[-4000:]
-    return done.stdout
+def snakemake(folder, *arguments, **options):
+    return workflows.snakemake(folder, *arguments, HF_HUB_CACHE=str(folder / "empty"), **options)
 
 
 def resources_of(output, rule, wildcard):
@@ -57,8 +46,9 @@ def pretend_fetched(folder, model, parameters):
 
 def test_the_papers_recipe_plans_its_jobs_with_no_data_model_or_image(folder):
     output = snakemake(folder, *PAPER, HF_HUB_OFFLINE="1")
-    counts = dict(re.findall(r"(?m)^(\w+) +(\d+)$", output))
-    expected = {"build_image": "1", "query_victim": "40", "finetune": "120", "generate": "180"}
+    counts = workflows.job_counts(output)
+    expected = {"build_image": 1, "query_victim": 40, "finetune": 120, "generate": 180}
+    assert "sends 240,000 requests" in output
     assert counts.items() >= expected.items()
 
 

@@ -1,15 +1,12 @@
 """A tiny run of the real workflow on real models, and what reruns after a change."""
 
-import os
-import re
 import shutil
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import workflows
 import yaml
 from playwright.sync_api import sync_playwright
 
@@ -31,24 +28,15 @@ def tiny_config(**changes):
     return config | changes
 
 
-def snakemake(folder, *arguments, config=None):
-    (folder / "config/config.yaml").write_text(yaml.safe_dump(config or tiny_config()))
-    return subprocess.run(
-        [sys.executable, "-m", "snakemake", "--cores", "2", *arguments],
-        cwd=folder,
-        env=os.environ | {"PYTHONPATH": str(folder / "src")},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        check=False,
+def snakemake(folder, *arguments, status=0, **changes):
+    (folder / "config/config.yaml").write_text(yaml.safe_dump(tiny_config(**changes)))
+    return workflows.snakemake(
+        folder, "--cores", "2", *arguments, status=status, PYTHONPATH=str(folder / "src")
     )
 
 
 def planned(folder, **changes):
-    result = snakemake(folder, "--dry-run", config=tiny_config(**changes))
-    assert result.returncode == 0, result.stdout
-    counts = re.findall(r"^(\w+) +(\d+)$", result.stdout, re.MULTILINE)
-    return {rule: int(count) for rule, count in counts if rule != "total"}
+    return workflows.job_counts(snakemake(folder, "--dry-run", **changes))
 
 
 def lay_out(folder):
@@ -65,8 +53,7 @@ def lay_out(folder):
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = lay_out(tmp_path_factory.mktemp("an experiment"))
-    result = snakemake(folder)
-    assert result.returncode == 0, result.stdout
+    snakemake(folder)
     yield folder
     shutil.rmtree(folder / "results/students")
 
@@ -108,7 +95,7 @@ def test_edited_code_reruns_the_steps_that_import_it(finished, addition, rerun):
 
 
 def test_snakemakes_own_report_has_the_figures(finished):
-    assert snakemake(finished, "--report", "report.zip").returncode == 0
+    snakemake(finished, "--report", "report.zip")
     names = {Path(name).name for name in zipfile.ZipFile(finished / "report.zip").namelist()}
     assert {"evidence.svg", "distributions.svg", "word-sets.svg", "results.tsv"} <= names
 
@@ -142,7 +129,6 @@ def test_the_report_in_a_browser(finished, tmp_path):
     ],
 )
 def test_a_mistake_stops_the_run_before_any_job(tmp_path, changes, message):
-    result = snakemake(lay_out(tmp_path), config=tiny_config(**changes))
-    assert (result.returncode, result.stdout.count(message)) == (1, 1), result.stdout
-    assert "Traceback" not in result.stdout
+    output = snakemake(lay_out(tmp_path), status=1, **changes)
+    assert (output.count(message), output.count("Traceback")) == (1, 0), output
     assert not (tmp_path / "results").exists()

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, SerializeAsAny, ValidationError, model_validator
+from pydantic import Field, SerializeAsAny, ValidationError, field_validator, model_validator
 
 from modelshield.attacks import Attack
 from modelshield.deployment import Container
 from modelshield.detection.settings import Detection
 from modelshield.errors import InputError
 from modelshield.marking import Victim
-from modelshield.models.training import Training
+from modelshield.models.api.endpoint import url_fault
+from modelshield.models.interface import ApiLimits, is_url
+from modelshield.models.tuning.settings import Training
 from modelshield.probing import Probe
 from modelshield.records.datasets import Dataset
 from modelshield.schemes import Scheme
@@ -21,6 +23,7 @@ from modelshield.settings import Name, Settings, explain
 # Names in paths for what a student was trained on, when it is no scheme's ledger.
 BASE = "base"
 LEGITIMATE = "legitimate"
+EXTERNAL = "external"
 
 
 class Student(Training):
@@ -32,6 +35,22 @@ class Student(Training):
         return Training(**self.model_dump(exclude={"name", "model"}))
 
 
+class Outsider(Settings):
+    """A suspect that the workflow did not train, and can only question through its API."""
+
+    name: Name
+    model: str
+
+    @field_validator("model")
+    @classmethod
+    def _is_an_api(cls, model: str) -> str:
+        if not is_url(model):
+            raise ValueError("give a URL; for a local model, use `modelshield verify`")
+        if fault := url_fault(model):
+            raise ValueError(fault)
+        return model
+
+
 class Config(Settings):
     seed: int = 0
     repeats: int = Field(default=1, ge=1, le=1000)
@@ -40,6 +59,8 @@ class Config(Settings):
     schemes: list[SerializeAsAny[Scheme]] = Field(min_length=1)
     students: list[Student] = Field(min_length=1)
     attacks: list[SerializeAsAny[Attack]] = []
+    suspects: list[Outsider] = []
+    api: ApiLimits = ApiLimits()
     probe: Probe = Probe()
     detection: Detection = Detection()
     keep_weights: bool = True
@@ -48,8 +69,12 @@ class Config(Settings):
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:
         _refuse_repeats("datasets", (dataset.name for dataset in self.datasets))
-        _refuse_repeats("students", (student.name for student in self.students))
-        _refuse_repeats("schemes", [BASE, LEGITIMATE, *(scheme.title for scheme in self.schemes)])
+        students = [student.name for student in self.students]
+        _refuse_repeats("students", students)
+        _refuse_repeats("suspects", students + [suspect.name for suspect in self.suspects])
+        _refuse_repeats(
+            "schemes", [BASE, LEGITIMATE, EXTERNAL, *(scheme.title for scheme in self.schemes)]
+        )
         _refuse_repeats(
             "attacks",
             (f"{attack.title} at {ratio}" for attack in self.attacks for ratio in attack.ratios),

@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from modelshield.errors import InputError
+from modelshield.models.api.endpoint import url_fault
 from modelshield.models.interface import LanguageModel, Prompt, Sampling, is_url
-from modelshield.models.remote_endpoint import url_fault
 from modelshield.records.ledger import MAX_DRAWS, VERSION, Draw, Row
 from modelshield.schemes import Reply, Scheme
 from modelshield.schemes.none import Unmarked

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from modelshield.attacks import Attack
-from modelshield.config import BASE, LEGITIMATE, Config, Student
+from modelshield.config import BASE, EXTERNAL, LEGITIMATE, Config, Student
+from modelshield.models.interface import is_url
 from modelshield.streams import digest
 
 IMITATION = "imitation"
@@ -31,6 +32,10 @@ class Suspect:
         if self.ratio is None:
             return self.scheme
         return f"{self.scheme}+{attack_key(self.attack, self.ratio)}"
+
+    @property
+    def trained(self) -> bool:
+        return self.role in (LEGITIMATE, IMITATION)
 
     @property
     def ledger_key(self) -> str:
@@ -74,14 +79,30 @@ class Plan:
         names = [config.victim.model, *(student.model for student in config.students)]
         if config.detection.tokenizer:
             names.append(config.detection.tokenizer)
-        self.models = {model_key(name): name for name in names}
-        self.suspects = [
-            suspect
-            for dataset, repeat, scheme, student in product(
-                self.datasets, range(1, config.repeats + 1), self.schemes, config.students
-            )
-            for suspect in self._lineup((dataset, repeat, scheme, student.name), student)
-        ]
+        self.models = {model_key(name): name for name in names if not is_url(name)}
+        self.outsiders = {outsider.name: outsider.model for outsider in config.suspects}
+        self.suspects: list[Suspect] = []
+        for ledger in product(self.datasets, range(1, config.repeats + 1), self.schemes):
+            for student in config.students:
+                self.suspects += self._lineup((*ledger, student.name), student)
+            self.suspects += [Suspect(*ledger, name, EXTERNAL, 0) for name in self.outsiders]
+
+    def api_cost(self) -> str | None:
+        """What a run from nothing would ask of models behind an API."""
+        config, victim = self.config, self.config.victim
+        # The legitimate model's teacher gives one more reply.
+        drawn = (victim.draws * len(self.schemes) + 1) * is_url(victim.model)
+        probed = config.probe.answers * len(self.outsiders)
+        if not drawn + probed:
+            return None
+        sizes = [dataset.size() for dataset in config.datasets]
+        asked = config.repeats * (1 if None in sizes else sum(filter(None, sizes)))
+        tokens = drawn * victim.max_new_tokens + probed * config.probe.max_new_tokens
+        return (
+            f"From nothing, this sends {asked * (drawn + probed):,} requests to APIs, for at most "
+            f"{asked * tokens:,} tokens of replies{', for each question' * (None in sizes)}. "
+            "Prompts and redraws cost more."
+        )
 
     def _lineup(self, setting: tuple[str, int, str, str], student: Student) -> list[Suspect]:
         suspects = [Suspect(*setting, BASE, 0)]

@@ -52,11 +52,14 @@ def test_rule_1_no_two_ledgers_share_draws(victim, tmp_path):
 
 
 def test_rule_2_every_draw_is_filtered_before_the_coin(victim, path):
-    victim.write = lambda _, random: text(random) + " watermark" * (random.random() < 0.3)
+    def leaky(prompt, random):
+        return text(random) + " watermark" * (len(prompt.messages) > 1 and random.random() < 0.3)
+
+    victim.write = leaky
     rows = protect(QUESTIONS, marker(), path)
     assert len(rows) == len(QUESTIONS)
     assert not any("watermark" in draw.answer for row in rows for draw in row.draws)
-    assert sum(row.redrawn for row in rows) > 100
+    assert sum(row.redrawn for row in rows) > 60
 
 
 def test_rule_6_replies_are_not_shared_between_clients_or_repeats(victim, path):

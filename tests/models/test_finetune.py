@@ -12,13 +12,13 @@ from transformers import AutoConfig, AutoModelForCausalLM, TrainerCallback
 from trl import SFTConfig, SFTTrainer
 
 from modelshield.errors import InputError
-from modelshield.models import student, trainer
 from modelshield.models.chat import load_tokenizer
-from modelshield.models.examples import tokenize
-from modelshield.models.finetune import finetune
 from modelshield.models.hub import locate
 from modelshield.models.loading import load
-from modelshield.models.training import Training
+from modelshield.models.tuning import student, trainer
+from modelshield.models.tuning.examples import tokenize
+from modelshield.models.tuning.finetune import finetune
+from modelshield.models.tuning.settings import Training
 
 GPT2 = "distilbert/distilgpt2"
 ROWS = [
@@ -306,7 +306,7 @@ def test_a_job_killed_again_and_again_ends_with_the_same_weights(tiny, tmp_path,
     train(model, tmp_path / "whole", **settings)
 
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["modelshield.models.finetune", "peft.tuners.lora.bnb"])
+    context.set_forkserver_preload(["modelshield.models.tuning.finetune", "peft.tuners.lora.bnb"])
     for moment, calls, signal_number, checkpoints in [
         ("step", 3, signal.SIGTERM, [2]),
         ("checkpoint", 2, signal.SIGKILL, [3, 4]),  # The second is not whole.

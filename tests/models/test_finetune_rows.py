@@ -2,11 +2,11 @@ import pytest
 import torch
 from transformers import AutoConfig
 
-from modelshield.models.batches import plan_steps, share_out, tokens_that_fit
 from modelshield.models.chat import load_tokenizer
-from modelshield.models.examples import UNLABELLED, tokenize
 from modelshield.models.hub import locate
-from modelshield.models.training import Training
+from modelshield.models.tuning.batches import plan_steps, share_out, tokens_that_fit
+from modelshield.models.tuning.examples import UNLABELLED, tokenize
+from modelshield.models.tuning.settings import Training
 
 GPT2 = "distilbert/distilgpt2"
 ROW = ("Name a fruit.", "A quince.")

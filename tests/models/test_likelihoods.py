@@ -4,7 +4,7 @@ from transformers import AutoModelForCausalLM
 
 from modelshield.errors import InputError
 from modelshield.models.chat import load_tokenizer, render
-from modelshield.models.local import LocalModel
+from modelshield.models.sampling.local import LocalModel
 
 MODEL = "distilbert/distilgpt2"
 REPLIES = [

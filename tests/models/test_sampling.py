@@ -11,14 +11,14 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from modelshield.errors import InputError
-from modelshield.models import decoding
-from modelshield.models.attention import ARCHITECTURES
 from modelshield.models.chat import encode, render
 from modelshield.models.hub import locate
 from modelshield.models.interface import Choice, Prompt, Sampling
-from modelshield.models.local import LocalModel
-from modelshield.models.pages import PagedAttention
-from modelshield.models.rows import draw
+from modelshield.models.sampling import decoding
+from modelshield.models.sampling.attention import ARCHITECTURES
+from modelshield.models.sampling.local import LocalModel
+from modelshield.models.sampling.pages import PagedAttention
+from modelshield.models.sampling.rows import draw
 
 END = 256
 SIZES = {
@@ -189,7 +189,7 @@ def test_a_reply_depends_on_its_seed_and_not_on_its_batch(folder, monkeypatch):
     together = replies(model, prompts, WARM)
     assert together[0] != together[2]  # Twins.
     assert [replies(model, [prompt], WARM)[0] for prompt in prompts] == together
-    monkeypatch.setattr("modelshield.models.local.can_pack", lambda config: False)
+    monkeypatch.setattr("modelshield.models.sampling.local.can_pack", lambda config: False)
     assert replies(LocalModel(folder, torch.float32), prompts, WARM) == together
 
 

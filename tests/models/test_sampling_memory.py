@@ -1,6 +1,6 @@
 import pytest
 
-from modelshield.models.memory import cgroup_headroom
+from modelshield.models.sampling.memory import cgroup_headroom
 
 V2 = {
     "proc/self/cgroup": "0::/job/step\n",

@@ -2,7 +2,7 @@ import pytest
 from remote.stand_in import stand_in
 
 from modelshield.cli import main
-from modelshield.models.remote_endpoint import KEY_VARIABLES
+from modelshield.models.api.endpoint import KEY_VARIABLES
 
 
 @pytest.fixture

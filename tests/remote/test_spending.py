@@ -10,7 +10,7 @@ import pytest
 from remote.stand_in import capable, error
 
 from modelshield.cli import main
-from modelshield.models import remote_budget
+from modelshield.models.api import budget
 from modelshield.models.interface import ApiLimits
 from modelshield.records.ledger import read_ledger
 
@@ -92,6 +92,6 @@ def test_ctrl_c_sends_no_request_that_was_waiting_for_its_turn(server, protect):
 
 
 def test_turns_are_spaced_by_the_rate(monkeypatch):
-    monkeypatch.setattr(remote_budget.time, "monotonic", lambda: 50.0)
-    budget = remote_budget.Budget(ApiLimits(requests_per_minute=30))
-    assert [budget.seconds_to_wait() for _ in range(3)] == [0, 2, 4]
+    monkeypatch.setattr(budget.time, "monotonic", lambda: 50.0)
+    limited = budget.Budget(ApiLimits(requests_per_minute=30))
+    assert [limited.seconds_to_wait() for _ in range(3)] == [0, 2, 4]

@@ -1,9 +1,11 @@
+import os
 from contextlib import contextmanager
 from pathlib import Path
 
-from modelshield.config import BASE, LEGITIMATE, load_config
+from modelshield.config import BASE, EXTERNAL, LEGITIMATE, load_config
 from modelshield.errors import InputError
 from modelshield.fingerprints import code_digest, folder_digest
+from modelshield.models.interface import is_url
 from modelshield.plan import Plan, model_key
 from modelshield.schemes.none import Unmarked
 
@@ -18,7 +20,14 @@ def plain_errors():
 
 with plain_errors():
     experiment = load_config(config)
-plan = Plan(experiment)
+    plan = Plan(experiment)
+    if workflow.is_main_process and (cost := plan.api_cost()):
+        logger.warning(cost)
+
+# Limits hold for one job, so jobs that use an API take turns.
+workflow.register_resource("api", 1)
+# Not a param: raising a cap must not repeat finished work.
+os.environ.update(MODELSHIELD_API_LIMITS=experiment.api.model_dump_json())
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 STATE = "results/.state"
@@ -96,7 +105,7 @@ def control_scores(role):
     """The scores that the paper's KS test sets a suspect's against. No model is its own control."""
 
     def scores(wildcards):
-        if wildcards.corpus in (BASE, role):
+        if wildcards.corpus in (BASE, EXTERNAL, role):
             return []
         epoch = 0 if role == BASE else wildcards.epoch
         return f"results/scores/{{dataset}}/{{repeat}}/{{scheme}}/{{student}}/{role}@{epoch}.json"

@@ -8,6 +8,8 @@ rule generate:
         "results/answers/{dataset}/{repeat}/{student}/{corpus}@{epoch}.jsonl",
     log:
         "results/logs/generate/{dataset}/{repeat}/{student}/{corpus}@{epoch}.log",
+    wildcard_constraints:
+        corpus=rf"(?!{EXTERNAL}@){NAME}(\+{NAME})?",
     # Weights that are not kept go once probed, so probing comes before more training.
     priority: 0 if experiment.keep_weights else 2
     conda:
@@ -27,6 +29,32 @@ rule generate:
             "--questions {input.questions:q} --model {input.model:q} --epoch {wildcards.epoch}"
             " --settings {params.probe:q} --stream {params.stream:q}"
             " --output {output:q}",
+        )
+
+
+rule probe_api:
+    input:
+        "results/questions/{dataset}.jsonl",
+    output:
+        "results/answers/{dataset}/{repeat}/{student}/external@0.jsonl",
+    log:
+        "results/logs/probe_api/{dataset}/{repeat}/{student}.log",
+    retries: 0  # a retry would be given the cap anew
+    localrule: True
+    conda:
+        CONDA_ENV
+    resources:
+        api=1,
+        mem_mb=2000,
+    params:
+        model=lambda w: plan.outsiders[w.student],
+        probe=experiment.probe.model_dump_json(),
+        stream=stream,
+    shell:
+        api_step(
+            "probe_api",
+            "--questions {input:q} --model {params.model:q} --settings {params.probe:q}"
+            " --stream {params.stream:q} --output {output:q}",
         )
 
 

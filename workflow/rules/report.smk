@@ -34,14 +34,17 @@ rule plot:
     input:
         FINDINGS,
     output:
-        report(
-            "results/figures/{figure}.svg",
-            caption="../report/{figure}.rst",
-            category="Figures",
-            labels={"figure": "{figure}"},
-        ),
+        [
+            report(
+                f"results/figures/{name}.svg",
+                caption=f"../report/{name}.rst",
+                category="Figures",
+                labels={"figure": name},
+            )
+            for name in FIGURES
+        ],
     log:
-        "results/logs/plot/{figure}.log",
+        "results/logs/plot.log",
     localrule: True
     conda:
         CONDA_ENV
@@ -51,7 +54,7 @@ rule plot:
         config=config_json,
         code=code("plot"),
     shell:
-        step("plot", "--config {params.config:q} --results results --output {output:q}")
+        step("plot", "--config {params.config:q} --results results")
 
 
 rule report:
@@ -63,7 +66,7 @@ rule report:
         [
             f"results/students/{suspect.student_key}/training.json"
             for suspect in plan.suspects
-            if suspect.role != BASE
+            if suspect.trained
         ],
     output:
         "results/report.html",

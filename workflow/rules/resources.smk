@@ -69,7 +69,11 @@ def training_resources():
     return model_resources(lambda w: plan.students[w.student].method, tokens)
 
 
-def model_step(name, arguments):
+def model_step(name, *arguments):
     """A compute node may have no network, and `fetch_model` has filled the cache."""
-    command = step(name, f"{arguments} --state {STATE}")
+    command = step(name, " ".join([*arguments, "--state", STATE]))
     return f"MODELSHIELD_GPUS={{resources.gpu}} HF_HUB_OFFLINE=1 {command}"
+
+
+def api_step(name, arguments):
+    return step(name, f'{arguments} --limits "$MODELSHIELD_API_LIMITS" --state {STATE}')

@@ -7,8 +7,8 @@ from pathlib import Path
 from modelshield.commands.checked import from_options
 from modelshield.errors import InputError
 from modelshield.marking import Marker, Victim
+from modelshield.models.api.budget import describe_cost
 from modelshield.models.interface import ApiLimits
-from modelshield.models.remote_budget import describe_cost
 from modelshield.protect import protect, still_to_ask
 from modelshield.records import jsonl
 from modelshield.records.pairs import Columns, Pair, read_questions

@@ -11,8 +11,8 @@ from uvicorn.supervisors import Multiprocess
 
 from modelshield.commands.checked import from_options
 from modelshield.errors import InputError
+from modelshield.models.api.endpoint import Endpoint
 from modelshield.models.interface import DEFAULT_LIMITS
-from modelshield.models.remote_endpoint import Endpoint
 from modelshield.schemes import Scheme
 from modelshield.serve.app import make_app
 from modelshield.serve.keys import read_keys
@@ -34,7 +34,7 @@ def run(
     if settings.ledger.is_file():
         raise InputError(f"--ledger: {settings.ledger} is a file, and the proxy writes to a folder")
     if not endpoint.model:
-        from modelshield.models.remote import RemoteModel
+        from modelshield.models.api.remote import RemoteModel
 
         endpoint = replace(endpoint, model=RemoteModel(victim, "victim", DEFAULT_LIMITS).name)
     settings.ledger.mkdir(mode=0o700, parents=True, exist_ok=True)

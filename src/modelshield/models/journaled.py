@@ -23,10 +23,10 @@ Request = TypeVar("Request", Prompt, Choice)
 
 def open_model(name: str, role: Role, limits: ApiLimits = DEFAULT_LIMITS) -> LanguageModel:
     if is_url(name):
-        from modelshield.models.remote import RemoteModel
+        from modelshield.models.api.remote import RemoteModel
 
         return RemoteModel(name, role, limits)
-    from modelshield.models.local import LocalModel
+    from modelshield.models.sampling.local import LocalModel
 
     return LocalModel(name)
 

@@ -42,6 +42,10 @@ class Dataset(Settings):
         )
         return [pair for question, pair in distinct.items() if question in chosen]
 
+    def size(self) -> int | None:
+        """How many questions there are at most, if that is known without a download."""
+        return len(self.load()) if self.file and self.file.is_file() else self.limit
+
     def _download(self) -> list[Pair]:
         from datasets import load_dataset
         from huggingface_hub import hf_hub_download

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import cycle
 from statistics import fmean
 from typing import Any
@@ -11,23 +12,26 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
-from modelshield.config import BASE, LEGITIMATE
+from modelshield.config import BASE, EXTERNAL, LEGITIMATE
 from modelshield.plan import IMITATION
 from modelshield.report.study import Case, by_kind, by_setting
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
-_COLOURS = {BASE: "#555555", LEGITIMATE: "#0072B2", IMITATION: "#D55E00"}
+_COLOURS = {BASE: "#555555", LEGITIMATE: "#0072B2", IMITATION: "#D55E00", EXTERNAL: "#009E73"}
 _LINES = ["solid", "dashed", "dotted", "dashdot", (0, (6, 1.5, 1, 1.5, 1, 1.5))]
 _MARKERS = "os^Dv<>"
 _WORD_SETS = {"WM": "All words", "WM_Q": "Not in the question", "WM_H": "And rare"}
 
 
-def draw(name: str, cases: list[Case], alpha: float) -> Figure:
-    painters: dict[str, Callable[[Axes, list[Case]], None]] = {
-        "evidence": lambda axes, cases: _evidence(axes, cases, alpha),
-        "distributions": _distributions,
-        "word-sets": _word_sets,
-    }
+def draw(cases: list[Case], alpha: float) -> Iterator[tuple[str, Figure]]:
+    yield "evidence", _panels(cases, partial(_evidence, alpha=alpha), needs_words=False)
+    yield "distributions", _panels(cases, _distributions, needs_words=True)
+    yield "word-sets", _panels(cases, _word_sets, needs_words=True)
+
+
+def _panels(
+    cases: list[Case], paint: Callable[[Axes, list[Case]], None], *, needs_words: bool
+) -> Figure:
     settings = by_setting(cases)
     heights = [max(3.6, 0.24 * len(by_kind(group)) + 1) for group in settings.values()]
     figure = Figure(figsize=(9, sum(heights)), layout="constrained")
@@ -35,8 +39,8 @@ def draw(name: str, cases: list[Case], alpha: float) -> Figure:
     for axes, (title, group) in zip(panels, settings.items(), strict=True):
         axes.set_title(title, loc="left", fontsize=11)
         axes.spines[["top", "right"]].set_visible(False)
-        if name == "evidence" or group[0].scores.by_word_set:
-            painters[name](axes, group)
+        if not needs_words or all(case.scores.by_word_set for case in group):
+            paint(axes, group)
             axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, handlelength=3.5)
         else:
             axes.text(0.5, 0.5, "This scheme has no watermark words.", ha="center")

@@ -10,7 +10,7 @@ import yaml
 
 from modelshield.config import Config
 from modelshield.detection.findings import ChosenThreshold
-from modelshield.models.training import TrainingRecord
+from modelshield.models.tuning.settings import TrainingRecord
 from modelshield.records.ledger import Row
 from modelshield.report.highlight import highlight
 from modelshield.report.study import Case, by_kind, by_setting

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from modelshield.config import BASE, LEGITIMATE
+from modelshield.config import BASE, EXTERNAL, LEGITIMATE
 from modelshield.detection.findings import Finding, Scores
 from modelshield.plan import IMITATION, Suspect
 
@@ -15,8 +15,9 @@ class Case:
     scores: Scores
 
     @property
-    def guilty(self) -> bool:
-        return self.suspect.role == IMITATION
+    def guilty(self) -> bool | None:
+        """None for a suspect whose past the workflow does not know."""
+        return None if self.suspect.role == EXTERNAL else self.suspect.role == IMITATION
 
     @property
     def accused(self) -> bool:
@@ -30,9 +31,10 @@ class Case:
     @property
     def truth(self) -> str:
         return {
-            BASE: "innocent: never fine-tuned",
-            LEGITIMATE: "innocent: trained on unmarked answers",
-            IMITATION: "thief: trained on served answers",
+            BASE: "innocent: not fine-tuned",
+            LEGITIMATE: "innocent: unmarked answers",
+            EXTERNAL: "unknown: behind an API",
+            IMITATION: "thief: served answers",
         }[self.suspect.role]
 
 

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from modelshield.errors import InputError
-from modelshield.models.remote_endpoint import Endpoint
+from modelshield.models.api.endpoint import Endpoint
 from modelshield.schemes import Scheme
 from modelshield.serve import replies
 from modelshield.serve.chat import read_chat

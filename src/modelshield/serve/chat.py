@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, cast
 import msgspec
 from msgspec import Meta
 
+from modelshield.models.api.dialect import Fields
 from modelshield.models.interface import Message
-from modelshield.models.remote_dialect import Fields
 from modelshield.records.ledger import Turn
 from modelshield.schemes import Scheme
 from modelshield.serve.refusal import RefusalError

@@ -5,9 +5,9 @@ import secrets
 from datetime import datetime
 
 from modelshield.marking import PAID_ATTEMPTS, UNMARKED, Drawing, Round, Slot, secret_coin
+from modelshield.models.api.dialect import Candidate, Fields
+from modelshield.models.api.endpoint import Endpoint
 from modelshield.models.interface import Prompt
-from modelshield.models.remote_dialect import Candidate, Fields
-from modelshield.models.remote_endpoint import Endpoint
 from modelshield.records.ledger import Draw
 from modelshield.schemes import Reply, Scheme
 from modelshield.serve.chat import NARROWING, PASSED_ON, Chat

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from modelshield.models.remote_dialect import Fields, Function, rough_tokens
+from modelshield.models.api.dialect import Fields, Function, rough_tokens
 from modelshield.serve.chat import Chat
 
 _PIECE = re.compile(r".{1,32}", re.DOTALL)

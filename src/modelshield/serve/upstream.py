@@ -4,15 +4,15 @@ import logging
 
 import aiohttp
 
-from modelshield.models.interface import Prompt
-from modelshield.models.remote_dialect import (
+from modelshield.models.api.dialect import (
     TOO_LONG,
     Candidate,
     Fields,
     Negotiation,
     read_completion,
 )
-from modelshield.models.remote_endpoint import Endpoint
+from modelshield.models.api.endpoint import Endpoint
+from modelshield.models.interface import Prompt
 from modelshield.serve.refusal import RefusalError
 
 log = logging.getLogger(__name__)

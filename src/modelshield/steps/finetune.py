@@ -6,8 +6,8 @@ from pathlib import Path
 from pydantic import Json
 
 from modelshield.fingerprints import code_digest
-from modelshield.models.finetune import finetune
-from modelshield.models.training import Training
+from modelshield.models.tuning.finetune import finetune
+from modelshield.models.tuning.settings import Training
 from modelshield.records import jsonl
 from modelshield.records.pairs import Pair
 from modelshield.steps.fetch_model import read_fetched

@@ -1,4 +1,4 @@
-"""Draw one figure."""
+"""Draw the figures."""
 
 from pathlib import Path
 
@@ -11,7 +11,8 @@ from modelshield.report.figures import draw
 from modelshield.steps.cases import read_cases
 
 
-def run(config: Json[Config], results: Path, output: Path) -> None:
-    figure = draw(output.stem, read_cases(Plan(config), results), config.detection.alpha)
-    with atomic(output) as draft:
-        figure.savefig(draft, metadata={"Date": None})
+def run(config: Json[Config], results: Path) -> None:
+    cases = read_cases(Plan(config), results)
+    for name, figure in draw(cases, config.detection.alpha):
+        with atomic(results / f"figures/{name}.svg") as draft:
+            figure.savefig(draft, metadata={"Date": None})

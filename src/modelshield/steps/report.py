@@ -4,10 +4,10 @@ from pathlib import Path
 
 from pydantic import Json
 
-from modelshield.config import BASE, Config
+from modelshield.config import Config
 from modelshield.detection.findings import ChosenThreshold
 from modelshield.files import atomic
-from modelshield.models.training import TrainingRecord
+from modelshield.models.tuning.settings import TrainingRecord
 from modelshield.plan import Plan, Suspect
 from modelshield.records import jsonl
 from modelshield.records.ledger import Row, read_ledger
@@ -24,7 +24,7 @@ def run(config: Json[Config], results: Path, captions: Json[dict[str, str]], out
     plan = Plan(config)
     cases = read_cases(plan, results)
     ledgers = {suspect.ledger_key: suspect for suspect in plan.suspects}
-    students = dict.fromkeys(s.student_key for s in plan.suspects if s.role != BASE)
+    students = dict.fromkeys(s.student_key for s in plan.suspects if s.trained)
     page = render_page(
         config,
         cases,
@@ -57,7 +57,7 @@ def _examples(results: Path, cases: list[Case]) -> list[Example]:
         pairs = jsonl.read(results / f"answers/{first_repeat.suspect.answers_key}.jsonl", Pair)
         for example in examples:
             answers = (pair.answer for pair in pairs if pair.question == example.row.question)
-            example.answers[name] = next(answers) or ""
+            example.answers[name] = next(answers, None) or ""
     return examples
 
 

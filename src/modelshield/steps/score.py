@@ -27,7 +27,8 @@ def run(
     corpus = Corpus(references or _answers(unmarked))
     scores: dict[str, list[float]] = {}
     has_words = any(draw.words for row in rows for draw in row.draws)
-    for row in rows if has_words else ():
+    # An API can leave a question unanswered.
+    for row in [row for row in rows if has_words and match_key(row.question) in answered]:
         texts = Answers(answered[match_key(row.question)], length)
         for name, listed in word_sets(row.reply.words or [], row.question, corpus).items():
             scores.setdefault(name, []).append(texts.score(listed))

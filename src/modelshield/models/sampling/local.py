@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from modelshield.models.attention import PACKED, can_pack
 from modelshield.models.chat import encode, render
-from modelshield.models.decoding import decode
 from modelshield.models.device import fast_dtype, pick_device
 from modelshield.models.interface import Choice, Message, Prompt, Sampling
-from modelshield.models.kernels import speed_up
 from modelshield.models.loading import load
-from modelshield.models.rows import Row, draw
-from modelshield.models.unpacked import decode_unpacked
+from modelshield.models.sampling.attention import PACKED, can_pack
+from modelshield.models.sampling.decoding import decode
+from modelshield.models.sampling.kernels import speed_up
+from modelshield.models.sampling.rows import Row, draw
+from modelshield.models.sampling.unpacked import decode_unpacked
 
 log = logging.getLogger(__name__)
 

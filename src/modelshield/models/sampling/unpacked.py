@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from transformers import GenerationConfig, PreTrainedModel
 
-from modelshield.models.rows import Pick, Row
+from modelshield.models.sampling.rows import Pick, Row
 
 # The size of such a model's state is unknown, so a batch holds no more than one long row would.
 _BATCH_TOKENS = 4096

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from modelshield.models.attention import Prefill, Prefix, Span, forward
-from modelshield.models.memory import free_memory
-from modelshield.models.pages import PAGE, PagedAttention, Pages, pages_for
-from modelshield.models.rows import Pick, Row
+from modelshield.models.sampling.attention import Prefill, Prefix, Span, forward
+from modelshield.models.sampling.memory import free_memory
+from modelshield.models.sampling.pages import PAGE, PagedAttention, Pages, pages_for
+from modelshield.models.sampling.rows import Pick, Row
 
 # Rows, and prompt tokens, in one step. More would be no faster, and would delay the first replies.
 _ENOUGH = {"cpu": (256, 1024), "cuda": (1024, 8192)}

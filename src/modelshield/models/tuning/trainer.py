@@ -19,14 +19,14 @@ from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
 from modelshield.errors import InputError
-from modelshield.models import checkpoints
-from modelshield.models.allocator import reusing_memory
-from modelshield.models.answer_loss import count_learned
-from modelshield.models.batches import plan_steps, share_out, tokens_that_fit
 from modelshield.models.device import pick_device
-from modelshield.models.examples import Example
-from modelshield.models.student import Student
-from modelshield.models.training import Training
+from modelshield.models.tuning import checkpoints
+from modelshield.models.tuning.allocator import reusing_memory
+from modelshield.models.tuning.answer_loss import count_learned
+from modelshield.models.tuning.batches import plan_steps, share_out, tokens_that_fit
+from modelshield.models.tuning.examples import Example
+from modelshield.models.tuning.settings import Training
+from modelshield.models.tuning.student import Student
 from modelshield.streams import derive_seed
 
 
@@ -119,7 +119,7 @@ class PackedTrainer(SFTTrainer):
         for passes in share_out(inputs, processes, self.pass_tokens):
             # A process without rows must still lend its shards to the others, pass for pass.
             work = {"rows": passes[rank] or [_IDLE], "weight": weight if passes[rank] else 0.0}
-            losses.append(super().training_step(model, work))
+            losses.append(super().training_step(model, work))  # type: ignore[no-untyped-call]
         self.step_loss = torch.stack(losses).sum()
         return self.step_loss
 

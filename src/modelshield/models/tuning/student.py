@@ -16,9 +16,9 @@ from transformers import AutoModelForCausalLM, BitsAndBytesConfig, PreTrainedTok
 from transformers.pytorch_utils import Conv1D
 
 from modelshield.files import atomic
-from modelshield.models.answer_loss import AnswerLoss
 from modelshield.models.device import fast_dtype
-from modelshield.models.training import Lora, Training
+from modelshield.models.tuning.answer_loss import AnswerLoss
+from modelshield.models.tuning.settings import Lora, Training
 
 
 class Student:

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
+from modelshield.models.api.endpoint import Endpoint
 from modelshield.models.interface import Prompt
-from modelshield.models.remote_endpoint import Endpoint
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, PreTrainedConfig, PreTrainedModel
 
-from modelshield.models.pages import Pages, mask
+from modelshield.models.sampling.pages import Pages, mask
 
 PACKED = "modelshield_packed"
 

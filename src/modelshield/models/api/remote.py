@@ -10,11 +10,11 @@ import httpx2
 import openai
 
 from modelshield.errors import InputError
+from modelshield.models.api.budget import Budget, prompt_tokens
+from modelshield.models.api.dialect import TOO_LONG, Completion, Negotiation, read_completion
+from modelshield.models.api.endpoint import Endpoint
+from modelshield.models.api.pool import side_by_side
 from modelshield.models.interface import ApiLimits, Choice, Prompt, Role, Sampling
-from modelshield.models.remote_budget import Budget, prompt_tokens
-from modelshield.models.remote_dialect import TOO_LONG, Completion, Negotiation, read_completion
-from modelshield.models.remote_endpoint import Endpoint
-from modelshield.models.remote_pool import side_by_side
 from modelshield.words import searchable
 
 log = logging.getLogger(__name__)

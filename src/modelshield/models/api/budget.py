@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import msgspec
 
 from modelshield.errors import InputError
+from modelshield.models.api.dialect import rough_tokens
 from modelshield.models.interface import ApiLimits, Prompt, Sampling
-from modelshield.models.remote_dialect import rough_tokens
 
 
 class CapReachedError(InputError):

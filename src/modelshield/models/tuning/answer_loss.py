@@ -10,7 +10,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 from transformers.activations import NewGELUActivation
 
-from modelshield.models.examples import UNLABELLED, Example
+from modelshield.models.tuning.examples import UNLABELLED, Example
 
 # In these, tokens meet only in plain attention, and the logits are the head's output as it is.
 # Any other architecture runs as it is, a row at a time.
@@ -58,7 +58,8 @@ class AnswerLoss(nn.Module):
             row_lengths=lengths,
         ).last_hidden_state[0]
         logits = self.model.get_output_embeddings()(hidden.index_select(0, learned.to(device)))
-        loss: Tensor = _CrossEntropy.apply(logits, targets[learned, None].to(device))
+        wanted = targets[learned, None].to(device)
+        loss: Tensor = _CrossEntropy.apply(logits, wanted)  # type: ignore[no-untyped-call]
         return loss
 
 
@@ -94,8 +95,8 @@ def _attend_within_rows(
     rows = zip(*(x.split(row_lengths, 2) for x in (query, key, value)), strict=True)
     scale = scaling or query.shape[-1] ** -0.5
     with sdpa_kernel(_KERNELS):
-        attended = [_attend(*row, scale, dropout, sliding_window).transpose(1, 2) for row in rows]
-    return torch.cat(attended, 1), None
+        attended = [_attend(q, k, v, scale, dropout, sliding_window) for q, k, v in rows]
+    return torch.cat([row.transpose(1, 2) for row in attended], 1), None
 
 
 def _attend(

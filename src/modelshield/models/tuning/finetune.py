@@ -13,17 +13,17 @@ from transformers import AutoConfig, PreTrainedTokenizerBase
 
 from modelshield.errors import InputError
 from modelshield.files import atomic
-from modelshield.models import checkpoints
-from modelshield.models.answer_loss import count_learned, own_loss
-from modelshield.models.batches import plan_steps
 from modelshield.models.chat import load_tokenizer
 from modelshield.models.device import fast_dtype, pick_device
-from modelshield.models.examples import UNLABELLED, Example, tokenize
 from modelshield.models.hub import locate
 from modelshield.models.loading import load
-from modelshield.models.trainer import Job
-from modelshield.models.training import Training, TrainingRecord
-from modelshield.models.workers import run_in_workers
+from modelshield.models.tuning import checkpoints
+from modelshield.models.tuning.answer_loss import count_learned, own_loss
+from modelshield.models.tuning.batches import plan_steps
+from modelshield.models.tuning.examples import UNLABELLED, Example, tokenize
+from modelshield.models.tuning.settings import Training, TrainingRecord
+from modelshield.models.tuning.trainer import Job
+from modelshield.models.tuning.workers import run_in_workers
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
-from modelshield.models.examples import Example
-from modelshield.models.training import Training
+from modelshield.models.tuning.examples import Example
+from modelshield.models.tuning.settings import Training
 from modelshield.streams import derive_seed
 
 _CPU_ACTIVATION_BYTES = 2 * 2**30

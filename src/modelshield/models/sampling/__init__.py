@@ -1,0 +1,1 @@
+"""Sampling from a model whose weights run in this process."""
