@@ -38,9 +38,9 @@ def main(files: list[Path]) -> None:
     random, p_values = np.random.default_rng(0), []
     suspects = [file for file in files[2:] if file not in files[:2]]
     for file in suspects:
-        rows, lineup = docket.seat([Testimony(read_answers(file))])
+        lineup = docket.seat(Testimony(read_answers(file)))
         bets = list(bettors(weigh(lineup, draw_scores(lineup))))
-        coins = random.integers(2, size=(TOSSES, len(rows)))
+        coins = random.integers(2, size=(TOSSES, len(docket.rows)))
         p_values += [np.exp(-log_evidence(bets, served)) for served in coins]
     print(f"{len(docket.rows)} rows, {len(suspects)} suspects, {TOSSES} sets of coins each\n")
     print_row("Level", "Accused", "Allowed, on average")

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from bench.simple_bettor import simple_log10_p
 from bench.timing import print_row
 from modelshield.detection.docket import Docket
-from modelshield.detection.lineup import row_key
 from modelshield.detection.settings import DEFAULT_ALPHA
 from modelshield.detection.verdict import hear, judge
 from modelshield.records import jsonl
@@ -21,25 +20,27 @@ from modelshield.records.testimony import Testimony
 
 ORDERS = 51
 PROBES = 50
-ROUND = 25
+# What an audit of 400 rows multiplies p by.
+STAGES = 3
 
 
-def after_few_probes(ledger: Sequence[Row], answers: Sequence[Pair]) -> Iterator[float]:
-    """An audit's log10 p in each order of the rows, with one text answer a probe and no batch."""
+def after_few_probes(
+    ledger: Sequence[Row], answers: Sequence[Pair], batch: bool
+) -> Iterator[float]:
+    """An audit's log10 p after its first stage, from one text answer a probe, by order of rows."""
     first = {pair.question: pair for pair in reversed(answers)}
     for seed in range(ORDERS):
-        drawn = Random(seed).sample(ledger, PROBES)
-        rows = [replace(row, asked_at=None, answered_at=None) for row in drawn]
-        rounds = [
-            Testimony([first[row.question] for row in part], until=row_key(part[-1]))
-            for part in (rows[start : start + ROUND] for start in range(0, PROBES, ROUND))
-        ]
-        yield hear(Docket(rows), rounds, DEFAULT_ALPHA).log10_p
+        random = Random(seed)
+        rows = random.sample(ledger, len(ledger))
+        if not batch:
+            rows = [replace(row, asked_at=None, answered_at=None) for row in rows]
+        probed = [first[row.question] for row in random.sample(rows, PROBES)]
+        yield hear(Docket(rows), Testimony(probed, stages=STAGES), DEFAULT_ALPHA).log10_p
 
 
 def main(results: Path) -> None:
-    print_row("Suspect", "log10 p", "Simple bettor", f"Median after {PROBES} probes")
-    print_row("---", "--:", "--:", "--:")
+    print_row("Suspect", "log10 p", "Simple bettor", f"{PROBES} probes", "and no batch")
+    print_row("---", "--:", "--:", "--:", "--:")
     for test in sorted(results.glob("tests/*/*/*/*/*.json")):
         dataset, repeat, scheme, student = test.parts[-5:-1]
         ledger = read_ledger(results / f"ledgers/{dataset}/{repeat}/{scheme}.jsonl")
@@ -48,7 +49,8 @@ def main(results: Path) -> None:
         figures = (
             judge(ledger, answers).log10_p,
             simple_log10_p(ledger, answers),
-            median(after_few_probes(ledger, answers)),
+            median(after_few_probes(ledger, answers, batch=True)),
+            median(after_few_probes(ledger, answers, batch=False)),
         )
         print_row(name, *(f"{figure:.1f}" for figure in figures))
 

@@ -1,5 +1,6 @@
 """Auditing a live suspect. The suspects here are scripted, so that the truth is known exactly."""
 
+import math
 import shlex
 import shutil
 import stat
@@ -75,24 +76,22 @@ def test_the_budget_is_spread_over_the_ledger_and_its_clients(suspect, save):
     verdict = verify(save(rows), URL, Options(budget=200))
     assert (verdict.verdict, verdict.rows, len(suspect.asked)) == ("no evidence", 200, 200)
     places = [int(question.split()[-1][:-1]) for question in suspect.asked]
-    assert places == sorted(places)
+    assert {place // 500 for place in places[:50]} == {0, 1, 2, 3}
     assert all(sum(place // 500 == quarter for place in places) > 30 for quarter in range(4))
     assert sum(rows[place].client == "quiet" for place in places) == 50
 
 
 def test_rule_5_the_plan_does_not_depend_on_coins():
     rows = ledger(300, clients=("a", "b"), batch=False)
-    assert plan_probes(Docket(rows), 50) == plan_probes(Docket(tossed_again(rows, Random(0))), 50)
+    one, two = (plan_probes(Docket(toss), 50) for toss in (rows, tossed_again(rows, Random(0))))
+    assert [planned.question for planned in one] == [planned.question for planned in two]
 
 
-def test_each_guilty_account_is_named_and_then_left_alone(suspect, save):
+def test_each_guilty_account_is_named(suspect, save):
     rows = ledger(900, clients=("a", "b", "c"), batch=False)
     suspect.learn(rows[0::3] + rows[601::3])
     verdict = verify(save(rows), URL)
     assert sorted(verdict.accused) == ["a", "b"]
-    asked = set(suspect.asked)
-    assert sum(row.question in asked for row in rows[0::3]) < 60
-    assert all(row.question in asked for row in rows[2::3])
 
 
 @pytest.mark.parametrize("client", [None, "a"])
@@ -108,19 +107,18 @@ def test_saved_answers_give_the_same_verdict_offline(suspect, save, model, clien
     assert live.log10_p < -1
     later = [row(f"Later {n}?", "a", "b", client=f"new {n}", times=(900, 901)) for n in range(20)]
     assert verify(save(rows + later), live.answers_file) == replace(live, answers_file=None)
-    (saved,) = path.with_name("ledger.jsonl.audits").glob("*.jsonl")
+    (saved,) = path.with_name("ledger.jsonl.audits").glob("*.json")
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
 
 
-def test_rule_7_later_rounds_change_no_bet(suspect, save):
-    """The last answers give the first rows away, too late."""
-    rows = ledger(100)
-    suspect.learned = {
-        late.question: early.reply.answer for late, early in zip(rows[50:], rows, strict=False)
-    }
-    assert verify(save(rows), URL).log10_p > -2
-    at_once = save([Pair(*pair) for pair in suspect.learned.items()], "answers.jsonl")
-    assert verify(save(rows), at_once).verdict == "imitation"
+def test_rule_7_p_is_multiplied_by_the_stages_even_if_the_first_is_the_last(suspect, save):
+    rows = ledger(1000)
+    suspect.learn(rows)
+    staged = verify(save(rows), URL)
+    answers = [Pair(question, suspect.learned[question]) for question in suspect.asked]
+    at_once = verify(save(rows), save(answers, "answers.jsonl"))
+    assert (staged.rows, staged.tests) == (50, 4)
+    assert staged.log10_p == pytest.approx(at_once.log10_p + math.log10(4))
 
 
 def test_rule_7_a_resumed_audit_is_the_same_game(suspect, save):

@@ -20,7 +20,8 @@ from modelshield.records.pairs import Pair
 
 
 def safe_questions(rows):
-    return [planned.question for planned in plan_probes(Docket(rows), budget=1000)]
+    planned = {one.question for one in plan_probes(Docket(rows), budget=1000)}
+    return [row.question for row in rows if row.question in planned]
 
 
 def bets(rows, answers):

@@ -43,8 +43,8 @@ class Knowledgeable:
 
 def audited(rows, answer, budget=2000, client=None):
     docket = Docket(rows, client)
-    rounds = audit(docket, plan_probes(docket, budget), Knowledgeable(answer), None, Probe(), 1e-6)
-    return hear(docket, rounds, 1e-6)
+    said = audit(docket, plan_probes(docket, budget), Knowledgeable(answer), None, Probe(), 1e-6)
+    return hear(docket, said, 1e-6)
 
 
 @pytest.mark.parametrize("second", ["acme", "backup"])
@@ -143,7 +143,7 @@ def test_rule_4_a_fresh_probe_stays_fresh_when_a_client_asks_it_too():
         fresh += [Pair(f"{side} of {n}?", facts) for side, facts in sides.items()]
         reply = service.ask(f"Describe {n}", list(sides.values()))
         service.ask(f"{'con' if reply.startswith('pro') else 'pro'} of {n}?")
-    assert hear(Docket(service.rows), [Testimony(fresh=fresh)], 1e-6).log10_p > UNSUSPICIOUS
+    assert hear(Docket(service.rows), Testimony(fresh=fresh), 1e-6).log10_p > UNSUSPICIOUS
 
 
 @pytest.mark.parametrize("order", [1, -1])

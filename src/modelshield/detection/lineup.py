@@ -135,11 +135,10 @@ def line_up(
     answers: Mapping[Any, list[str]],
     keys: Sequence[Hashable] | None = None,
     fresh: dict[str, list[str]] | None = None,
-    round_starts: Sequence[int] | int = 0,
 ) -> Lineup:
-    """`round_starts` gives, for each row, the first bet that was placed after it was probed."""
+    """Rows with one key share its answers. By default, the key is the row's question."""
     keys = topic_keys(ordered) if keys is None else keys
-    turns = np.maximum(known_from(ordered), round_starts)
+    turns = known_from(ordered)
     topics: dict[Hashable, Topic] = {}
     for index in np.argsort(turns, kind="stable").tolist():
         key = keys[index]

@@ -20,22 +20,23 @@ _SHORTEST_QUOTE = 3
 @dataclass
 class Planned:
     question: str
-    # The places, in the docket's `worth_probing`, of the rows that can bet on its answer.
-    rows: list[int] = field(default_factory=list)
+    # Those that asked it.
+    rows: list[Row] = field(default_factory=list)
 
 
 def plan_probes(docket: Docket, budget: int) -> list[Planned]:
-    """Questions from all over the ledger, shared evenly between clients, in betting order."""
+    """Questions in an order whose every beginning is spread over the ledger and its clients."""
     asked: dict[str, Planned] = {}
     tickets = defaultdict(list)
-    for place, (row, key) in enumerate(docket.worth_probing):
+    for row in filter(docket.worth_probing, docket.rows):
+        key = match_key(row.question)
         if key not in asked:
             asked[key] = Planned(row.question)
             # No client can see or choose a row's key. Asking again earns no second ticket.
             tickets[row.client].append((row_key(row), key))
-        asked[key].rows.append(place)
+        asked[key].rows.append(row)
     in_turn = chain.from_iterable(zip_longest(*map(sorted, tickets.values())))
-    chosen = {key for _, key in islice(filter(None, in_turn), budget)}
+    chosen = {key: asked[key] for _, key in islice(filter(None, in_turn), budget)}
 
     # A suspect that is handed a reply could keep it, and would then depend on it by our fault.
     ordered = in_betting_order(docket.ledger)
@@ -43,8 +44,8 @@ def plan_probes(docket: Docket, budget: int) -> list[Planned]:
     for row, count in zip(ordered, known_from(ordered).tolist(), strict=True):
         if (key := match_key(row.question)) in chosen:
             replies_before[key] = min(count, replies_before.get(key, count))
-    chosen -= _quoting(replies_before, ordered)
-    return [planned for key, planned in asked.items() if key in chosen]
+    quoting = _quoting(replies_before, ordered)
+    return [planned for key, planned in chosen.items() if key not in quoting]
 
 
 def fresh_probes(questions: Sequence[str], ledger: Sequence[Row]) -> list[str]:

@@ -55,23 +55,24 @@ def judge(
     client: str | None = None,
 ) -> Verdict:
     """Test one client, or each of them and the pool of all."""
-    return hear(Docket(ledger, client), [Testimony(answers)], alpha)
+    return hear(Docket(ledger, client), Testimony(answers), alpha)
 
 
 def hear(
     docket: Docket,
-    rounds: Sequence[Testimony],
+    testimony: Testimony,
     alpha: float,
     threshold: float = PAPER_THRESHOLD,
     length: Length | None = None,
 ) -> Verdict:
-    rows, lineup = docket.seat(rounds)
+    rows, lineup = docket.rows, docket.seat(testimony)
     word_scores = draw_scores(lineup, length)
     betting = [index for index, row in enumerate(rows) if has_twins(row)]
-    correction = math.log10(docket.tests or 1)
+    tests = docket.tests * (testimony.stages or 1)
+    correction = math.log10(tests or 1)
     log10_p: dict[str | None, float] = {}
     if betting:
-        known = {key: value for part in rounds for key, value in part.likelihoods.items()}
+        known = testimony.likelihoods
         likelihoods = [_likelihoods(row, known) for row in rows] if known else None
         won = _play(rows, betting, weigh(lineup, word_scores, likelihoods), docket.tests > 1)
         log10_p = {name: min(0.0, correction - value) for name, value in won.items()}
@@ -79,7 +80,7 @@ def hear(
     level, answered = math.log10(alpha), lineup.answered
     strongest = min(log10_p.values(), default=0.0)
     # Answers to fresh probes bear on every row.
-    any_row = any(part.fresh for part in rounds)
+    any_row = bool(testimony.fresh)
     at_hand = [len(rows[index].draws) for index in betting if any_row or answered[index]]
     unproven: Literal["no evidence", "untestable"] = (
         "no evidence" if _can_reach(correction - level, at_hand) else "untestable"
@@ -91,7 +92,7 @@ def hear(
     accused = [name for name, account in clients.items() if account.log10_p <= level]
     probed = np.flatnonzero(answered).tolist()
     has_words = any(draw.words for index in probed for draw in rows[index].draws)
-    given = [pair for part in rounds for pair in part.answers]
+    given = testimony.answers
     if has_words and len(given) > sum(len(topic.answers) for topic in lineup.topics):
         # The bettors were not shown every answer, but the paper's score takes them all.
         word_scores = draw_scores(line_up(rows, answers_by_question(given)), length)
@@ -103,7 +104,7 @@ def hear(
         rows=len(probed),
         paper=rapid_test(served_scores, threshold) if has_words else None,
         alpha=alpha,
-        tests=docket.tests,
+        tests=tests,
         accused=accused,
         clients=clients,
     )

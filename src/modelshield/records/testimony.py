@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated
 
 import msgspec
 
 from modelshield.errors import InputError
-from modelshield.records import jsonl
 from modelshield.records.ledger import Moment, Row
 from modelshield.records.pairs import Pair
 
 
-class Terms(msgspec.Struct, tag_field="format", tag="modelshield-audit-1"):
-    """The first line of a saved audit: which game was played."""
+class Terms(msgspec.Struct):
+    """Which game was played."""
 
     # The ledger's last reply when the audit began or, in a ledger without times, its length.
     cutoff: Moment | int
@@ -26,16 +25,19 @@ class Terms(msgspec.Struct, tag_field="format", tag="modelshield-audit-1"):
         return [row for row in ledger if row.answered_at and row.answered_at <= self.cutoff]
 
 
-class Testimony(msgspec.Struct, tag_field="format", tag="round", omit_defaults=True):
-    """One round of an audit, or the whole of a file of answers."""
-
+class Testimony(msgspec.Struct, omit_defaults=True):
     answers: Sequence[Pair] = ()
     # Answers to questions that were written without sight of the ledger.
     fresh: Sequence[Pair] = ()
     # By a row's key, the suspect's mean log-probability of each draw's tokens.
     likelihoods: dict[str, list[float]] = {}
-    # The key of the last row that bet in this round. None when there is only one round.
-    until: str | None = None
+    # How many times an audit could have stopped. 0 when the questions were not ours to choose.
+    stages: Annotated[int, msgspec.Meta(ge=0)] = 0
+
+
+class Audit(msgspec.Struct, tag_field="format", tag="modelshield-audit-1"):
+    terms: Terms
+    testimony: Testimony
 
 
 def is_audit(path: Path) -> bool:
@@ -43,8 +45,8 @@ def is_audit(path: Path) -> bool:
         return b'"modelshield-audit-' in file.read(64)
 
 
-def read_audit(path: Path) -> tuple[Terms, list[Testimony]]:
-    terms, *rounds = jsonl.read(path, cast(Any, Terms | Testimony))
-    if not isinstance(terms, Terms) or not all(isinstance(part, Testimony) for part in rounds):
-        raise InputError(f"{path}: a saved audit has its terms on the first line, and only there")
-    return terms, rounds
+def read_audit(path: Path) -> Audit:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Audit)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: {error}") from None

@@ -41,21 +41,23 @@ def verify(ledger: Path | str, suspect: Path | str, options: Options | None = No
 
     if not _is_file(suspect):
         _require_fresh(probes, rows, options)
-        (docket, rounds), alpha = interviews.examine(suspect, probes), options.alpha
+        (docket, testimony), alpha = interviews.examine(suspect, probes), options.alpha
     elif Path(suspect).is_file() and is_audit(Path(suspect)):
-        terms, rounds = read_audit(Path(suspect))
+        saved = read_audit(Path(suspect))
+        terms, testimony = saved.terms, saved.testimony
         if probes or options.client not in (None, terms.client):
             raise InputError(f"{suspect} is a saved audit, whose client and probes are fixed")
         docket = Docket(terms.rows_of(rows), terms.client)
+        _require_a_match(suspect, testimony, docket)
         alpha = options.alpha if "alpha" in options.model_fields_set else terms.alpha
     else:
         _require_fresh(probes, rows, options)
         docket, alpha = Docket(rows, options.client), options.alpha
-        rounds = [_from_file(Path(suspect), docket, probes, options)]
-    verdict = hear(docket, rounds, alpha, options.threshold, length)
+        testimony = _from_file(Path(suspect), docket, probes, options)
+    verdict = hear(docket, testimony, alpha, options.threshold, length)
     verdict.answers_file = None if _is_file(suspect) else str(interviews.saved)
 
-    answers = [pair for part in rounds for pair in part.answers]
+    answers = list(testimony.answers)
     for name, source in controls.items():
         if source and not verdict.paper:
             log.warning("--%s is not used: no answered row has watermark words.", name)
@@ -110,14 +112,20 @@ def _from_file(path: Path, docket: Docket, probes: list[str] | None, options: Op
         if fresh := [pair for pair in answers if match_key(pair.question) in vouched]:
             return Testimony(fresh=fresh)
         raise InputError(f"{path}: none of its questions is in {options.probes}")
-    answered = {match_key(pair.question) for pair in answers}
+    testimony = Testimony(answers)
+    _require_a_match(str(path), testimony, docket)
+    return testimony
+
+
+def _require_a_match(source: str, testimony: Testimony, docket: Docket) -> None:
+    answered = {match_key(pair.question) for pair in testimony.answers}
     own = (row for row in docket.ledger if row.client in docket.requests)
-    if answered.isdisjoint(match_key(row.question) for row in own):
+    to_match = answered or not (testimony.stages or testimony.fresh)
+    if to_match and answered.isdisjoint(match_key(row.question) for row in own):
         raise InputError(
-            f"{path}: none of its questions is in the rows of the ledger to be tested. "
+            f"{source}: none of its questions is in the rows of the ledger to be tested. "
             "If they were written without sight of the ledger, name their file with --probes."
         )
-    return Testimony(answers)
 
 
 def _contrast(

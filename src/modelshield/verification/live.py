@@ -22,7 +22,7 @@ from modelshield.records import jsonl
 from modelshield.records.journal import Journal
 from modelshield.records.ledger import Row
 from modelshield.records.pairs import Pair
-from modelshield.records.testimony import Terms, Testimony
+from modelshield.records.testimony import Audit, Terms, Testimony
 from modelshield.streams import digest
 from modelshield.verification.audit import audit
 from modelshield.verification.options import Options
@@ -38,9 +38,9 @@ class Interviews:
         self._rows = rows
         self._options = options
         audits = self._ledger.with_name(f"{self._ledger.name}.audits")
-        self.saved = options.save or audits / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.jsonl"
+        self.saved = options.save or audits / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.json"
 
-    def examine(self, suspect: str, probes: list[str] | None) -> tuple[Docket, list[Testimony]]:
+    def examine(self, suspect: str, probes: list[str] | None) -> tuple[Docket, Testimony]:
         """Probe with the ledger's questions, or with `probes`, and save what the suspect said."""
         options = self._options
         if self.saved.exists():
@@ -59,16 +59,16 @@ class Interviews:
                     "Sending up to %d of your clients' questions to %s.", len(plan), suspect
                 )
                 reader = None if is_url(suspect) else cast(Reader, model.model)
-                rounds = audit(docket, plan, model, reader, self._settings(), options.alpha)
+                testimony = audit(docket, plan, model, reader, self._settings(), options.alpha)
             else:
                 safe = fresh_probes(probes, docket.ledger)
                 if quoting := len(set(probes)) - len(safe):
                     log.warning("%d probes quote a reply in the ledger, and are not sent.", quoting)
                 answers = probe(model, safe[: options.budget], self._settings(), "audit")
-                rounds = [Testimony(fresh=answers)]
-            jsonl.append(self.saved, [terms, *rounds])
+                testimony = Testimony(fresh=answers)
+            jsonl.append(self.saved, [Audit(terms, testimony)])
         log.info("The suspect's answers are saved in %s.", self.saved)
-        return docket, rounds
+        return docket, testimony
 
     def ask(self, control: str, questions: Sequence[str]) -> list[Pair]:
         log.warning("Sending %d of your clients' questions to %s.", len(questions), control)
