@@ -8,7 +8,7 @@ then puts an n-gram's occurrences side by side and in order of time, and countin
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,7 +96,7 @@ class NgramIndex:
 
         Parts can be read side by side. A large ledger has more of them, to need less memory.
         """
-        shares = 4 if len(self._words) > _PIECES_SORTED_AT_ONCE * self._piece else 1
+        shares = 16 if len(self._words) > _PIECES_SORTED_AT_ONCE * self._piece else 1
         return [
             self._matches(length, share, shares)
             for length, share in product(range(1, LONGEST + 1), range(shares))
@@ -113,23 +113,20 @@ class NgramIndex:
 
     def _keys(self, length: int, share: int, shares: int) -> Keys:
         buffer = np.empty(len(self._words), np.uint64)  # what stays unwritten takes no memory
-        cuts = np.searchsorted(self._bounds, np.arange(0, len(self._words), self._piece))
-        cuts = np.unique([*cuts, len(self._bounds) - 1])
-        filled = 0
-        for first, last in pairwise(cuts):
-            bounds = self._bounds[first : last + 1]
-            sequence = self._words[bounds[0] : bounds[-1]]
-            text = np.repeat(np.arange(first, last, dtype=np.uint64), np.diff(bounds))
-            count = max(0, len(sequence) - length + 1)
-            in_one_text = text[:count] == text[length - 1 :]
-            starts = np.flatnonzero(in_one_text & (sequence[:count] & (shares - 1) == share))
-            keys = np.zeros(len(starts), np.uint64)
+        filled, stride = 0, self._piece * shares
+        for first in range(0, len(self._words), stride):
+            in_share = self._words[first : first + stride] & (shares - 1) == share
+            starts = np.flatnonzero(in_share) + first
+            next_text = np.searchsorted(self._bounds, starts, side="right")
+            in_one_text = starts + length <= self._bounds.take(next_text)
+            starts, text = starts[in_one_text], next_text[in_one_text] - 1
+            keys = buffer[filled : filled + len(starts)]
+            keys[:] = 0
             for offset in range(length):
-                keys += sequence[offset:].take(starts)
+                keys += self._words[offset:].take(starts)
                 keys *= _MIXER
             keys &= ~_TEXT_MASK
-            keys |= text.take(starts)
-            buffer[filled : filled + len(keys)] = keys
+            keys |= text.view(np.uint64)
             filled += len(keys)
         return buffer[:filled]
 

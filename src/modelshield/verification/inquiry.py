@@ -121,10 +121,16 @@ def _require_a_match(source: str, testimony: Testimony, docket: Docket) -> None:
     answered = {match_key(pair.question) for pair in testimony.answers}
     own = (row for row in docket.ledger if row.client in docket.requests)
     to_match = answered or not (testimony.stages or testimony.fresh)
-    if to_match and answered.isdisjoint(match_key(row.question) for row in own):
+    unmatched = answered.difference(match_key(row.question) for row in own)
+    if to_match and unmatched == answered:
         raise InputError(
             f"{source}: none of its questions is in the rows of the ledger to be tested. "
             "If they were written without sight of the ledger, name their file with --probes."
+        )
+    if unmatched:
+        log.warning(
+            "%s: %d of %d questions match no row to be tested, and are left out.",
+            *(source, len(unmatched), len(answered)),
         )
 
 
