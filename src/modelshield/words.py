@@ -2,11 +2,8 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
 import regex
-
-Value = TypeVar("Value")
 
 _CHUNKS_REMEMBERED = 1 << 18
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -25,31 +22,31 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().replace("’", "'")
 
 
-class ChunkMemo(dict[str, Value]):
-    """Remembers a function of the chunks between spaces. No word spans two, and they repeat."""
+class WordMap(dict[bytes, bytes]):
+    """Turns each word of a text into bytes. No word spans a space, and the chunks between spaces
+    repeat, so each is worked out once."""
 
-    def __init__(self, compute: Callable[[str], Value]) -> None:
-        self._compute = compute
+    def __init__(self, spell: Callable[[str], bytes]) -> None:
+        self._spell = spell
 
-    def __missing__(self, chunk: str) -> Value:
+    def __call__(self, text: str) -> bytes:
+        return b"".join(map(self.__getitem__, text.encode(errors="replace").split()))
+
+    def __missing__(self, chunk: bytes) -> bytes:
         if len(self) >= _CHUNKS_REMEMBERED:
             self.clear()
-        value = self[chunk] = self._compute(chunk)
-        return value
+        text = chunk.decode()
+        found = [text.lower()] if chunk.isalnum() else _WORD.findall(fold(text))
+        spelt = self[chunk] = b"".join(map(self._spell, found))
+        return spelt
 
 
-def chunk_words(chunk: str) -> list[str]:
-    if chunk.isascii() and chunk.isalnum():
-        return [chunk.lower()]
-    return _WORD.findall(fold(chunk))
-
-
-_spaced = ChunkMemo(lambda chunk: "".join([f"{word} " for word in chunk_words(chunk)])).__getitem__
+_spaced = WordMap(lambda word: f"{word} ".encode())
 
 
 def searchable(text: str) -> str:
     """The text's words between single spaces, so that `phrase in text` finds whole words only."""
-    return " " + "".join(map(_spaced, text.split()))
+    return " " + _spaced(text).decode()
 
 
 def words(text: str) -> list[str]:

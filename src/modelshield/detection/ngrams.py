@@ -6,6 +6,7 @@ then puts an n-gram's occurrences side by side and in order of time, and countin
 """
 
 import zlib
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from modelshield.detection.lineup import Indices, Lineup
 from modelshield.errors import InputError
-from modelshield.words import ChunkMemo, chunk_words
+from modelshield.words import WordMap
 
 LONGEST = 4
 
@@ -45,30 +46,22 @@ class Matches:
     topics_answering: Indices
 
 
-def _hash_words(chunk: str) -> bytes:
-    return b"".join(
-        [zlib.crc32(word.encode()).to_bytes(4, "little") for word in chunk_words(chunk)]
-    )
-
-
 class NgramIndex:
     def __init__(self, lineup: Lineup, piece: int = _PIECE) -> None:
         self._piece = piece
         draw_counts = np.array([len(draws) for draws in lineup.draws])
         first_draw = (np.cumsum(draw_counts) - draw_counts).tolist()
         texts: list[str] = []
-        kinds: list[int] = []
-        draw_numbers: list[int] = []
-        topic_ends = []
+        kinds, draw_numbers, topic_ends = array("b"), array("q"), array("q")
         for topic in lineup.topics:
             texts += [topic.question, *topic.answers]
-            kinds += [_QUESTION, *[_ANSWER] * len(topic.answers)]
+            kinds.extend([_QUESTION, *[_ANSWER] * len(topic.answers)])
             for row in topic.rows:
                 draws = lineup.draws[row]
                 texts += [draw.answer for draw in draws]
                 # A repeat of a question may come too late for other rows to know its draws.
-                kinds += [_FIRST_DRAW if row == topic.rows[0] else _LATER_DRAW] * len(draws)
-                draw_numbers += range(first_draw[row], first_draw[row] + len(draws))
+                kinds.extend([_FIRST_DRAW if row == topic.rows[0] else _LATER_DRAW] * len(draws))
+                draw_numbers.extend(range(first_draw[row], first_draw[row] + len(draws)))
             topic_ends.append(len(texts))
         if len(texts) > _TEXT_MASK:
             raise InputError(f"more questions, draws and answers than the limit of {_TEXT_MASK:,}")
@@ -81,13 +74,13 @@ class NgramIndex:
         texts_known = np.array([0, *topic_ends], np.uint64)[lineup.horizon]
         self._texts_known = np.repeat(texts_known, draw_counts)
 
-        hashes, ends = bytearray(), []
-        hash_chunk = ChunkMemo(_hash_words).__getitem__
+        hashes, bounds = bytearray(), array("q", [0])
+        hash_words = WordMap(lambda word: zlib.crc32(word.encode()).to_bytes(4, "little"))
         for text in texts:
-            hashes += b"".join(map(hash_chunk, text.split()))
-            ends.append(len(hashes) // 4)
+            hashes += hash_words(text)
+            bounds.append(len(hashes) // 4)
         self._words = np.frombuffer(hashes, "<u4")
-        self._bounds = np.array([0, *ends])
+        self._bounds = np.array(bounds)
         self.draw_lengths = np.zeros(len(draw_numbers))
         self.draw_lengths[draw_numbers] = np.diff(self._bounds)[is_draw]
 
@@ -133,32 +126,35 @@ class NgramIndex:
     def _count(self, length: int, keys: Keys) -> Matches:
         text = (keys & _TEXT_MASK).view(np.int64)
         gram = keys & ~_TEXT_MASK
-        kind = self._kind[text]
+        kind = self._kind.take(text)
         new_gram = _changes(gram)
         # A cell is one n-gram within one topic. Its question comes first, then answers, then draws.
-        new_cell = new_gram | _changes(self._topic[text])
+        new_cell = new_gram | _changes(self._topic.take(text))
         cell = np.cumsum(new_cell) - 1
         cells = cell[-1] + 1
-        fresh = kind[new_cell] != _QUESTION
-        answers = np.bincount(cell[kind == _ANSWER], minlength=cells)
+        # `compress` and `take` are several times faster than indexing.
+        fresh = kind.compress(new_cell) != _QUESTION
+        answers = np.bincount(cell.compress(kind == _ANSWER), minlength=cells)
         answering = (answers > 0) & fresh
         drawing = np.zeros(cells, bool)
-        drawing[cell[kind == _FIRST_DRAW]] = True
+        drawing[cell.compress(kind == _FIRST_DRAW)] = True
 
-        chosen = np.flatnonzero((kind >= _FIRST_DRAW) & fresh[cell])
-        own, draw = cell[chosen], self._draw[text[chosen]]
-        first = cell[new_gram][np.cumsum(new_gram)[chosen] - 1]
-        first_unknown = np.searchsorted(keys, gram[chosen] | self._texts_known[draw])
-        end = np.append(cell, cells)[first_unknown]
+        chosen = np.flatnonzero((kind >= _FIRST_DRAW) & fresh.take(cell))
+        own, draw = cell.take(chosen), self._draw.take(text.take(chosen))
+        first = np.maximum.accumulate(cell * new_gram).take(chosen)
+        first_unknown = np.searchsorted(keys, gram.take(chosen) | self._texts_known.take(draw))
+        end = np.append(cell, cells).take(first_unknown)
+        knows_own = own < end
 
         def in_other_known_topics(flags: NDArray[np.bool_]) -> Indices:
             before = np.concatenate([[0], np.cumsum(flags)])
-            return np.asarray(before[end] - before[first] - (flags[own] & (own < end)))
+            return np.asarray(before.take(end) - before.take(first) - (flags.take(own) & knows_own))
 
-        counts = answers[own], in_other_known_topics(drawing) + 1, in_other_known_topics(answering)
+        own_answers, elsewhere = answers.take(own), in_other_known_topics(answering)
+        columns = draw, own_answers, in_other_known_topics(drawing) + 1, elsewhere
         # An n-gram that is shared only with later texts must leave no trace.
-        found = counts[0] + counts[2] > 0
-        return Matches(length, draw[found], *(count[found] for count in counts))
+        found = np.flatnonzero(own_answers + elsewhere > 0)
+        return Matches(length, *(column.take(found) for column in columns))
 
 
 def _changes(values: Keys | Indices) -> NDArray[np.bool_]:
@@ -169,6 +165,6 @@ def _changes(values: Keys | Indices) -> NDArray[np.bool_]:
 
 def _shared(keys: Keys) -> Keys:
     """Each text's n-grams once, without those that no other text has."""
-    keys = keys[_changes(keys)]
+    keys = keys.compress(_changes(keys))
     starts = _changes(keys & ~_TEXT_MASK)
-    return keys[~(starts & np.roll(starts, -1))]
+    return keys.compress(~(starts & np.roll(starts, -1)))

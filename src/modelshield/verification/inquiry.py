@@ -112,6 +112,10 @@ def _from_file(path: Path, docket: Docket, probes: list[str] | None, options: Op
         if fresh := [pair for pair in answers if match_key(pair.question) in vouched]:
             return Testimony(fresh=fresh)
         raise InputError(f"{path}: none of its questions is in {options.probes}")
+    # A large file would otherwise keep a second copy of every question in memory.
+    copies = {key: key for key in docket.questions if isinstance(key, str)}
+    for pair in answers:
+        pair.question = copies.get(match_key(pair.question), pair.question)
     testimony = Testimony(answers)
     _require_a_match(str(path), testimony, docket)
     return testimony
