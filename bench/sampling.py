@@ -44,7 +44,7 @@ WARM_UP = Case(2, 4, everyone=True)
 CASES = [Case(20, 48, everyone=True), Case(20, 512), Case(200, 48, (64, 128))]
 LARGER = [
     Case(200, 512, (32, 64)),
-    Case(4000, 48, (64, 128, 256), peer_rows=1024, everyone=True),
+    Case(4000, 48, (128,), peer_rows=256),
 ]
 LIBRARY_BATCH = LlamaCpp.SLOTS
 ALONE_ROWS = 2

@@ -24,7 +24,7 @@ _BLOCK = 10_000
 
 def run(pairs: list[tuple[str, str]], rounds: int, full: bool) -> None:
     print()
-    print_row("Command", "Seconds (min-max)", "Peak MB")
+    print_row("Command", "Seconds (min-max)", "Peak MiB")
     print_row("---", "--:", "--:")
     _time("`modelshield --help`", [BIN / "modelshield", "--help"], rounds)
     _time("`snakemake --dry-run`", [BIN / "snakemake", "--dry-run", "--forceall"], rounds)
@@ -83,7 +83,7 @@ def _time(name: str, command: list[Path | str], rounds: int) -> None:
         measured = subprocess.check_output([sys.executable, "-c", _MEASURE, *command], text=True)
         elapsed, kilobytes = map(float, measured.split())
         seconds.append(elapsed)
-        megabytes.append(kilobytes / 1000)
+        megabytes.append(kilobytes / 1024)
     spread = f"{median(seconds):.2f} ({min(seconds):.2f}-{max(seconds):.2f})"
     print_row(name, spread, f"{max(megabytes):,.0f}")
 

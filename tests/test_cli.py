@@ -55,10 +55,10 @@ def test_an_alpaca_file_gives_the_same_verdict(run, tmp_path):
 def test_a_tokenizer_changes_the_papers_score(run):
     verify = "verify --ledger ledger.jsonl --json --suspect thief.jsonl"
     in_words, in_tokens = (
-        json.loads(run(verify + option)[1])["paper"]["asws"]
-        for option in ("", " --tokenizer distilbert/distilgpt2")
+        json.loads(run(verify + option)[1]) for option in ("", " --tokenizer distilbert/distilgpt2")
     )
-    assert in_words != in_tokens == pytest.approx(0.15, abs=0.03)
+    assert in_words["paper"]["asws"] != in_tokens["paper"]["asws"] == pytest.approx(0.15, abs=0.03)
+    assert in_words["log10_p"] == in_tokens["log10_p"]
 
 
 @pytest.mark.parametrize(

@@ -77,8 +77,8 @@ def test_the_budget_is_spread_over_the_ledger_and_its_clients(suspect, save):
     assert (verdict.verdict, verdict.rows, len(suspect.asked)) == ("no evidence", 200, 200)
     places = [int(question.split()[-1][:-1]) for question in suspect.asked]
     assert {place // 500 for place in places[:50]} == {0, 1, 2, 3}
-    assert all(sum(place // 500 == quarter for place in places) > 30 for quarter in range(4))
-    assert sum(rows[place].client == "quiet" for place in places) == 50
+    assert all(sum(place // 500 == quarter for place in places) > 15 for quarter in range(4))
+    assert sum(rows[place].client == "quiet" for place in places) > 15, "its even share would be 5"
 
 
 def test_rule_5_the_plan_does_not_depend_on_coins():

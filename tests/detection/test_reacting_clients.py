@@ -86,6 +86,19 @@ def test_rule_5_asking_again_makes_a_question_no_likelier_to_be_probed():
     assert audited(service.rows, good.get, budget=300).log10_p > UNSUSPICIOUS
 
 
+def test_rule_5_a_rephrased_retry_makes_the_row_before_it_no_less_likely_to_be_probed():
+    service, good = Service(), {}
+    for client in range(3000):
+        for attempt in range(8):
+            question = f"q{client} {attempt}"
+            good[question] = text(service.random, 8)
+            draws = [f"{good[question]} {text(service.random, 5)}", text(service.random, 13)]
+            if service.ask(question, draws, f"client {client}") == draws[0]:
+                break
+    planned = plan_probes(Docket(service.rows), 1500)
+    assert sum(one.rows[0].served == 0 for one in planned) == pytest.approx(750, abs=60)
+
+
 def test_rule_5_a_question_gets_no_more_probes_for_being_repeated():
     answers = probe(Knowledgeable(str.upper), ["a", "b", "a"], Probe(answers=2), "stream")
     assert [pair.answer for pair in answers] == ["A", "A", "B", "B"]
@@ -125,13 +138,32 @@ def travellers(earlier_client="other", earlier_draws=2):
 def test_rule_4_a_follow_up_is_not_dated_by_another_clients_row(client):
     rows, known = travellers()
     own = dict.fromkeys(row.question for row in rows if row.client == "acme")
-    assert judge(rows, [Pair(q, known[q]) for q in own], client=client).log10_p > UNSUSPICIOUS
+    assert (
+        judge(rows, [Pair(q, known[q]) for q in list(own)[1:]], client=client).log10_p
+        > UNSUSPICIOUS
+    )
     assert audited(rows, known.get, client=client).log10_p > UNSUSPICIOUS
 
 
 def test_rule_4_a_follow_up_is_not_dated_by_a_row_that_was_never_to_be_probed():
     rows, known = travellers("acme", earlier_draws=1)
     assert audited(rows, known.get).log10_p > UNSUSPICIOUS
+
+
+def test_rule_4_a_sampled_file_does_not_favour_small_clients_that_asked_no_more():
+    service = Service()
+    good = {f"popular {n}": text(service.random, 8) for n in range(1000)}
+    for client in range(4000):
+        question = f"popular {client % 1000}"
+        draws = [f"{good[question]} {text(service.random, 5)}", text(service.random, 13)]
+        if service.ask(question, draws, f"client {client}") != draws[0]:
+            service.ask(f"follow-up {client}", client=f"client {client}")
+    docket = Docket(service.rows)
+    sample = [q for q in dict.fromkeys(docket.questions) if service.random.random() < 0.5]
+    answered = docket.seat(
+        Testimony([Pair(question, "Something.") for question in sample])
+    ).answered
+    assert answered.tolist() == list(map(set(sample).__contains__, docket.questions))
 
 
 def test_rule_4_a_fresh_probe_stays_fresh_when_a_client_asks_it_too():

@@ -4,7 +4,7 @@ Clients react to what they are served: they ask again, or ask about it. So wheth
 answer, and how many, must never follow from how often or by whom it was asked later.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from random import Random
 
@@ -19,6 +19,9 @@ from modelshield.detection.lineup import (
 from modelshield.records.ledger import Row
 from modelshield.records.pairs import Pair
 from modelshield.records.testimony import Testimony
+
+_COVERED_SHARE = 0.9
+_FEWEST_TO_COVER = 30
 
 
 class Docket:
@@ -41,21 +44,35 @@ class Docket:
 
     def seat(self, testimony: Testimony) -> Lineup:
         """What the bettors are shown."""
-        answers = dict(self._evened(testimony.answers))
-        rows = list(zip(self.rows, self.questions, strict=True))
         if testimony.stages:
+            answers = answers_by_question(testimony.answers)
             apart = [not self.worth_probing(row) for row in self.rows]
         else:
-            # A file that covers some clients in full was made from their rows.
-            partly = {
-                row.client for row, key in rows if isinstance(key, str) and key not in answers
-            }
-            theirs = {key for row, key in rows if row.client not in partly}
-            apart = [row.client in partly and key in theirs for row, key in rows]
+            answers = dict(self._evened(testimony.answers))
+            apart = self._outside_the_file(answers)
         # A row that had no say in whether its question was answered must not make the answer
         # known any sooner. It goes under a key of its own, which takes no answer.
         keys = [(key,) if off else key for key, off in zip(self.questions, apart, strict=True)]
         return line_up(self.rows, answers, keys, answers_by_question(testimony.fresh))
+
+    def _outside_the_file(self, answers: dict[str, list[str]]) -> list[bool]:
+        """A file that covers some clients, and not others, was made from those clients' rows."""
+        asked: dict[str, set[str]] = defaultdict(set)
+        for row, key in zip(self.rows, self.questions, strict=True):
+            if isinstance(key, str):
+                asked[row.client].add(key)
+        # A small client is covered or not by chance, and one coin can tip that.
+        covered = {
+            client
+            for client, keys in asked.items()
+            if len(keys) >= _FEWEST_TO_COVER
+            and sum(key in answers for key in keys) >= _COVERED_SHARE * len(keys)
+        }
+        theirs = set().union(*(asked[client] for client in covered))
+        return [
+            row.client not in covered and key in theirs
+            for row, key in zip(self.rows, self.questions, strict=True)
+        ]
 
     def _evened(self, pairs: Sequence[Pair]) -> Iterable[tuple[str, list[str]]]:
         """Equally many answers for each question. A file with one a row has more for retries."""

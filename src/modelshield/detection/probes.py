@@ -1,10 +1,10 @@
 """Which questions are put to a suspect. Nothing here looks at a coin."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice, zip_longest
+from heapq import nsmallest
 
 from modelshield.detection.docket import Docket
 from modelshield.detection.lineup import in_betting_order, known_from, match_key, row_key
@@ -27,16 +27,18 @@ class Planned:
 def plan_probes(docket: Docket, budget: int) -> list[Planned]:
     """Questions in an order whose every beginning is spread over the ledger and its clients."""
     asked: dict[str, Planned] = {}
-    tickets = defaultdict(list)
+    tickets: dict[str, float] = {}
+    so_far: Counter[str] = Counter()
     for row in filter(docket.worth_probing, docket.rows):
         key = match_key(row.question)
         if key not in asked:
             asked[key] = Planned(row.question)
-            # No client can see or choose a row's key. Asking again earns no second ticket.
-            tickets[row.client].append((row_key(row), key))
+            so_far[row.client] += 1
+            # No client can see or choose a row's key, and no later request changes its ticket.
+            # The root keeps a busy client from taking every probe.
+            tickets[key] = int(row_key(row), 16) * math.sqrt(so_far[row.client])
         asked[key].rows.append(row)
-    in_turn = chain.from_iterable(zip_longest(*map(sorted, tickets.values())))
-    chosen = {key: asked[key] for _, key in islice(filter(None, in_turn), budget)}
+    chosen = {key: asked[key] for key in nsmallest(budget, tickets, key=tickets.__getitem__)}
 
     # A suspect that is handed a reply could keep it, and would then depend on it by our fault.
     ordered = in_betting_order(docket.ledger)

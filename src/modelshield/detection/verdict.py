@@ -66,7 +66,7 @@ def hear(
     length: Length | None = None,
 ) -> Verdict:
     rows, lineup = docket.rows, docket.seat(testimony)
-    word_scores = draw_scores(lineup, length)
+    word_scores = draw_scores(lineup)
     betting = [index for index, row in enumerate(rows) if has_twins(row)]
     tests = docket.tests * (testimony.stages or 1)
     correction = math.log10(tests or 1)
@@ -93,8 +93,8 @@ def hear(
     probed = np.flatnonzero(answered).tolist()
     has_words = any(draw.words for index in probed for draw in rows[index].draws)
     given = testimony.answers
-    if has_words and len(given) > sum(len(topic.answers) for topic in lineup.topics):
-        # The bettors were not shown every answer, but the paper's score takes them all.
+    if has_words and (length or len(given) > sum(len(topic.answers) for topic in lineup.topics)):
+        # The paper's score takes every answer, and may count tokens. The bettors' does neither.
         word_scores = draw_scores(line_up(rows, answers_by_question(given)), length)
     served_scores = [word_scores[index][rows[index].served] for index in probed]
     return Verdict(

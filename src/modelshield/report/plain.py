@@ -13,7 +13,7 @@ def meaning(verdict: Verdict) -> str:
         "no evidence": "These answers do not show that the suspect saw the served replies. "
         "That does not clear it.",
         "untestable": "Too few of the answered rows have twins that differ: "
-        "no suspect could be caught at this level.",
+        "even a perfect copy of them would not reach this level.",
     }[verdict.verdict]
 
 

@@ -48,7 +48,8 @@ def verify(ledger: Path | str, suspect: Path | str, options: Options | None = No
         if probes or options.client not in (None, terms.client):
             raise InputError(f"{suspect} is a saved audit, whose client and probes are fixed")
         docket = Docket(terms.rows_of(rows), terms.client)
-        _require_a_match(suspect, testimony, docket)
+        if testimony.answers:
+            _require_a_match(suspect, testimony, docket)
         alpha = options.alpha if "alpha" in options.model_fields_set else terms.alpha
     else:
         _require_fresh(probes, rows, options)
@@ -66,7 +67,11 @@ def verify(ledger: Path | str, suspect: Path | str, options: Options | None = No
             questions = [
                 asked[key].question for key in answers_by_question(answers) if key in asked
             ]
-            control = files[name] if name in files else interviews.ask(source, questions)
+            control = (
+                files[name]
+                if name in files
+                else interviews.ask(source, questions[: options.budget])
+            )
             verdict.ks[name] = _contrast(docket, answers, control, length, source)
     return verdict
 
@@ -124,9 +129,8 @@ def _from_file(path: Path, docket: Docket, probes: list[str] | None, options: Op
 def _require_a_match(source: str, testimony: Testimony, docket: Docket) -> None:
     answered = {match_key(pair.question) for pair in testimony.answers}
     own = (row for row in docket.ledger if row.client in docket.requests)
-    to_match = answered or not (testimony.stages or testimony.fresh)
     unmatched = answered.difference(match_key(row.question) for row in own)
-    if to_match and unmatched == answered:
+    if unmatched == answered:
         raise InputError(
             f"{source}: none of its questions is in the rows of the ledger to be tested. "
             "If they were written without sight of the ledger, name their file with --probes."
