@@ -8,13 +8,16 @@ from typing import Any, Self
 from pydantic import Field, SerializeAsAny, ValidationError, field_validator, model_validator
 
 from modelshield.attacks import Attack
+from modelshield.comparison.settings import Comparison
 from modelshield.deployment import Container
 from modelshield.detection.settings import Detection
 from modelshield.errors import InputError
+from modelshield.evaluation.settings import Evaluation
 from modelshield.marking import Victim
 from modelshield.models.api.endpoint import url_fault
 from modelshield.models.interface import ApiLimits, is_url
 from modelshield.models.tuning.settings import Training
+from modelshield.ownership.settings import Ownership
 from modelshield.probing import Probe
 from modelshield.records.datasets import Dataset
 from modelshield.schemes import Scheme
@@ -54,7 +57,7 @@ class Outsider(Settings):
 class Config(Settings):
     seed: int = 0
     repeats: int = Field(default=1, ge=1, le=1000)
-    datasets: list[Dataset] = Field(min_length=1)
+    datasets: list[Dataset]
     victim: Victim
     schemes: list[SerializeAsAny[Scheme]] = Field(min_length=1)
     students: list[Student] = Field(min_length=1)
@@ -63,6 +66,9 @@ class Config(Settings):
     api: ApiLimits = ApiLimits()
     probe: Probe = Probe()
     detection: Detection = Detection()
+    evaluation: Evaluation = Evaluation()
+    comparison: Comparison = Comparison()
+    ownership: Ownership | None = None
     keep_weights: bool = True
     container: Container = Container()
 
@@ -79,6 +85,12 @@ class Config(Settings):
             "attacks",
             (f"{attack.title} at {ratio}" for attack in self.attacks for ratio in attack.ratios),
         )
+        return self
+
+    @model_validator(mode="after")
+    def _has_an_experiment(self) -> Self:
+        if not (self.datasets or self.ownership):
+            raise ValueError("datasets: give at least one, unless the config has `ownership`")
         return self
 
     def check_files(self) -> None:

@@ -31,6 +31,8 @@ os.environ.update(MODELSHIELD_API_LIMITS=experiment.api.model_dump_json())
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 STATE = "results/.state"
+# Files of one `Section` each, which stages add for the report to show.
+SECTIONS = []
 
 
 wildcard_constraints:

@@ -1,0 +1,1 @@
+"""Setting schemes side by side."""

@@ -1,0 +1,1 @@
+"""The paper's evaluation: what the answers are worth, beside what they prove."""

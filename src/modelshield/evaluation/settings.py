@@ -1,0 +1,7 @@
+"""The `evaluation` part of a config."""
+
+from modelshield.settings import Settings
+
+
+class Evaluation(Settings):
+    pass

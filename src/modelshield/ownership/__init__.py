@@ -1,0 +1,1 @@
+"""Marks on a model itself, which prove ownership when its weights are stolen."""
