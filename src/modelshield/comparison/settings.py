@@ -1,7 +1,11 @@
-"""The `comparison` part of a config."""
+"""Settings of the comparison between schemes."""
 
+from pydantic import SerializeAsAny
+
+from modelshield.attacks import Attack
 from modelshield.settings import Settings
 
 
 class Comparison(Settings):
-    pass
+    # Applied to the served text for each scheme's own test. No student is trained on the result.
+    text_attacks: list[SerializeAsAny[Attack]] = []
