@@ -32,10 +32,12 @@ EXTERNAL = "external"
 class Student(Training):
     name: Name
     model: str = Field(min_length=1)
+    # Whether attacked thieves are judged at `save_epochs` too.
+    sweep_attacks: bool = True
 
     @property
     def training(self) -> Training:
-        return Training(**self.model_dump(exclude={"name", "model"}))
+        return Training(**self.model_dump(include=set(Training.model_fields)))
 
 
 class Outsider(Settings):
@@ -85,6 +87,10 @@ class Config(Settings):
             "attacks",
             (f"{attack.title} at {ratio}" for attack in self.attacks for ratio in attack.ratios),
         )
+        links = {link.key: link for link in self.links}
+        for link in self.links:
+            if link != links[link.key]:
+                raise ValueError(f"attacks: two unlike attacks are {link.key!r}; give one a label")
         return self
 
     @model_validator(mode="after")
@@ -93,10 +99,17 @@ class Config(Settings):
             raise ValueError("datasets: give at least one, unless the config has `ownership`")
         return self
 
+    @property
+    def links(self) -> list[Attack]:
+        """Every attack that makes a corpus, at one ratio, with the earlier ones of its chain."""
+        listed = [*self.attacks, *getattr(self.comparison, "text_attacks", ())]
+        return [link for attack in listed for one in attack.at_each_ratio() for link in one.chain]
+
     def check_files(self) -> None:
         """Kept apart from loading, since a dry run needs no data."""
         files: list[tuple[str, Path | None]] = [
             *((f"datasets[{n}].file", dataset.file) for n, dataset in enumerate(self.datasets)),
+            *((f"attacks: {link.title}", file) for link in self.links for file in link.files),
             *(("detection.threshold.human_texts", f) for f in self.detection.threshold.human_texts),
         ]
         for key, file in files:

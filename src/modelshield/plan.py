@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from itertools import product
 
-from modelshield.attacks import Attack
+from modelshield.attacks import Attack, attack_key
+from modelshield.attacks.dilution import CleanFinetune
+from modelshield.attacks.jailbreak import Jailbreak
+from modelshield.attacks.paraphrase import Paraphrase
 from modelshield.config import BASE, EXTERNAL, LEGITIMATE, Config, Student
 from modelshield.models.interface import is_url
+from modelshield.models.tuning.settings import Training
 from modelshield.streams import digest
 
 IMITATION = "imitation"
@@ -23,15 +27,21 @@ class Suspect:
     epoch: int
     attack: str = "none"
     ratio: float | None = None
+    # The keys of a jailbreak that begins its chain, and of the last attack on the stolen text.
+    asked_with: str | None = None
+    disguised_by: str | None = None
 
     @property
     def corpus(self) -> str:
         """What the student was trained on."""
         if self.role != IMITATION:
             return self.role
-        if self.ratio is None:
-            return self.scheme
-        return f"{self.scheme}+{attack_key(self.attack, self.ratio)}"
+        return attacked(self.scheme, attack_key(self.attack, self.ratio) if self.ratio else None)
+
+    @property
+    def stolen_corpus(self) -> str:
+        """The form in which a thief trained on the served replies."""
+        return attacked(self.scheme, self.disguised_by)
 
     @property
     def trained(self) -> bool:
@@ -39,7 +49,7 @@ class Suspect:
 
     @property
     def ledger_key(self) -> str:
-        return f"{self.dataset}/{self.repeat}/{self.scheme}"
+        return f"{self.dataset}/{self.repeat}/{attacked(self.scheme, self.asked_with)}"
 
     @property
     def student_key(self) -> str:
@@ -54,8 +64,9 @@ class Suspect:
         return f"{self.ledger_key}/{self.student}/{self.corpus}@{self.epoch}"
 
 
-def attack_key(title: str, ratio: float) -> str:
-    return f"{title}-{ratio!r}"
+def attacked(scheme: str, attack: str | None) -> str:
+    """The name of a ledger or a corpus, from a scheme's title and an attack's key."""
+    return f"{scheme}+{attack}" if attack else scheme
 
 
 def model_key(model: str) -> str:
@@ -70,13 +81,11 @@ class Plan:
         self.datasets = {dataset.name: dataset for dataset in config.datasets}
         self.schemes = {scheme.title: scheme for scheme in config.schemes}
         self.students = {student.name: student for student in config.students}
-        # Each with one ratio, so that adding a ratio leaves the others' jobs as they were.
-        self.attacks: dict[str, Attack] = {
-            attack_key(attack.title, ratio): attack.model_copy(update={"ratios": [ratio]})
-            for attack in config.attacks
-            for ratio in attack.ratios
-        }
+        self.attacks = {link.key: link for link in config.links}
         names = [config.victim.model, *(student.model for student in config.students)]
+        names += [link.model for link in self.attacks.values() if isinstance(link, Paraphrase)]
+        names += getattr(config.evaluation, "models", ())
+        names += getattr(config.ownership, "models", ())
         if config.detection.tokenizer:
             names.append(config.detection.tokenizer)
         self.models = {model_key(name): name for name in names if not is_url(name)}
@@ -87,19 +96,46 @@ class Plan:
                 self.suspects += self._lineup((*ledger, student.name), student)
             self.suspects += [Suspect(*ledger, name, EXTERNAL, 0) for name in self.outsiders]
 
+    def attack_of(self, corpus: str) -> Attack | None:
+        """The last attack in the making of a ledger or a corpus."""
+        return self.attacks.get(corpus.partition("+")[2])
+
+    def earlier(self, corpus: str) -> str:
+        """The corpus that this one's last attack was given."""
+        scheme, _, key = corpus.partition("+")
+        after = self.attacks[key].after
+        return attacked(scheme, after.key if after else None)
+
+    def training(self, student: str, corpus: str) -> Training:
+        """What the last job that trains a student on this corpus does."""
+        training, attack = self.students[student].training, self.attack_of(corpus)
+        if isinstance(attack, CleanFinetune):
+            return training.model_copy(update={"epochs": attack.epochs, "save_epochs": []})
+        return training
+
     def api_cost(self) -> str | None:
         """What a run from nothing would ask of models behind an API."""
         config, victim = self.config, self.config.victim
-        # The legitimate model's teacher gives one more reply.
-        drawn = (victim.draws * len(self.schemes) + 1) * is_url(victim.model)
-        probed = config.probe.answers * len(self.outsiders)
-        if not drawn + probed:
+        links = self.attacks.values()
+        ledgers = len(self.schemes) * (1 + sum(isinstance(link, Jailbreak) for link in links))
+        # Replies for each question, and their length. The legitimate model's teacher gives one.
+        replies = [
+            ((victim.draws * ledgers + 1) * is_url(victim.model), victim.max_new_tokens),
+            (config.probe.answers * len(self.outsiders), config.probe.max_new_tokens),
+            *(
+                (len(self.schemes), link.sampling.max_new_tokens)
+                for link in links
+                if isinstance(link, Paraphrase) and is_url(link.model)
+            ),
+        ]
+        requests = sum(count for count, _ in replies)
+        if not (requests and config.datasets):
             return None
         sizes = [dataset.size() for dataset in config.datasets]
         asked = config.repeats * (1 if None in sizes else sum(filter(None, sizes)))
-        tokens = drawn * victim.max_new_tokens + probed * config.probe.max_new_tokens
+        tokens = sum(count * length for count, length in replies)
         return (
-            f"From nothing, this sends {asked * (drawn + probed):,} requests to APIs, for at most "
+            f"From nothing, this sends {asked * requests:,} requests to APIs, for at most "
             f"{asked * tokens:,} tokens of replies{', for each question' * (None in sizes)}. "
             "Prompts and redraws cost more."
         )
@@ -109,7 +145,20 @@ class Plan:
         for epoch in student.kept_epochs:
             suspects += [Suspect(*setting, LEGITIMATE, epoch), Suspect(*setting, IMITATION, epoch)]
             suspects += [
-                Suspect(*setting, IMITATION, epoch, attack.title, attack.ratios[0])
-                for attack in self.attacks.values()
+                _thief(setting, epoch, attack)
+                for listed in self.config.attacks
+                for attack in listed.at_each_ratio()
+                if epoch == student.epochs
+                or (student.sweep_attacks and not isinstance(attack, CleanFinetune))
             ]
         return suspects
+
+
+def _thief(setting: tuple[str, int, str, str], epoch: int, attack: Attack) -> Suspect:
+    first = attack.chain[0]
+    on_text = attack.after if isinstance(attack, CleanFinetune) else attack
+    return Suspect(
+        *(*setting, IMITATION, epoch, attack.title, attack.ratios[0]),
+        asked_with=first.key if isinstance(first, Jailbreak) else None,
+        disguised_by=on_text.key if on_text else None,
+    )

@@ -1,7 +1,11 @@
 import os
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
+from modelshield.attacks.dilution import CleanFinetune
+from modelshield.attacks.jailbreak import Jailbreak
+from modelshield.attacks.paraphrase import Paraphrase
 from modelshield.config import BASE, EXTERNAL, LEGITIMATE, load_config
 from modelshield.errors import InputError
 from modelshield.fingerprints import code_digest, folder_digest
@@ -35,11 +39,21 @@ STATE = "results/.state"
 SECTIONS = []
 
 
+def attacks_where(holds):
+    """A pattern for the keys of some attacks, so that each kind finds its own rule."""
+    keys = [re.escape(key) for key, attack in plan.attacks.items() if holds(attack)]
+    return f"(?:{'|'.join(keys) or '(?!)'})"
+
+
+# A jailbreak is made on the victim, so it has a ledger of its own.
+LEDGER = rf"{NAME}(\+{attacks_where(lambda attack: isinstance(attack, Jailbreak))})?"
+
+
 wildcard_constraints:
     dataset=NAME,
     repeat=r"\d+",
-    source=NAME,
-    scheme=NAME,
+    source=LEDGER,
+    scheme=LEDGER,
     student=NAME,
     attack=NAME,
     corpus=rf"{NAME}(\+{NAME})?",
@@ -86,7 +100,12 @@ def victim_for(source):
 
 
 def scheme_for(source):
-    return Unmarked() if source == LEGITIMATE else plan.schemes[source]
+    return Unmarked() if source == LEGITIMATE else plan.schemes[source.partition("+")[0]]
+
+
+def jailbreak_json(wildcards):
+    attack = plan.attack_of(wildcards.source)
+    return attack.model_dump_json() if attack else ""
 
 
 def weights_output(path):
@@ -97,6 +116,12 @@ def suspect_model(wildcards):
     if wildcards.corpus == BASE:
         return fetched(plan.students[wildcards.student].model)
     return "results/students/{dataset}/{repeat}/{student}/{corpus}/weights"
+
+
+def saved_epoch(wildcards):
+    """A student that was trained further is known by its first training's length."""
+    attack = plan.attack_of(wildcards.corpus)
+    return attack.epochs if isinstance(attack, CleanFinetune) else wildcards.epoch
 
 
 def tokenizer_record():

@@ -63,7 +63,7 @@ def sampling_resources(replies, max_new_tokens):
 
 def training_resources():
     def tokens(wildcards, input):
-        epochs = plan.students[wildcards.student].epochs
+        epochs = plan.training(wildcards.student, wildcards.corpus).epochs
         return os.path.getsize(input.corpus) // BYTES_PER_TOKEN * epochs
 
     return model_resources(lambda w: plan.students[w.student].method, tokens)

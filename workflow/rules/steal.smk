@@ -16,34 +16,109 @@ rule build_dataset:
         step("build_dataset", "--ledger {input:q} --output {output:q}")
 
 
+ATTACKED = "results/corpora/{dataset}/{repeat}/{scheme}+{attack}.jsonl"
+ATTACK = {
+    "attack": lambda w: plan.attacks[w.attack].model_dump_json(),
+    "stream": stream,
+}
+ATTACK_ARGUMENTS = (
+    "--corpus {input.corpus:q} --attack {params.attack:q} --stream {params.stream:q}"
+    " --output {output:q}"
+)
+
+
+def corpus_to_attack(wildcards):
+    earlier = plan.earlier(f"{wildcards.scheme}+{wildcards.attack}")
+    return f"results/corpora/{{dataset}}/{{repeat}}/{earlier}.jsonl"
+
+
+def paraphrases(remote):
+    return attacks_where(lambda a: isinstance(a, Paraphrase) and is_url(a.model) == remote)
+
+
+def student_to_continue(wildcards):
+    if not isinstance(plan.attack_of(wildcards.corpus), CleanFinetune):
+        return []
+    earlier = plan.earlier(wildcards.corpus)
+    return f"results/students/{{dataset}}/{{repeat}}/{{student}}/{earlier}/weights"
+
+
 rule attack:
     input:
-        "results/corpora/{dataset}/{repeat}/{scheme}.jsonl",
+        corpus=corpus_to_attack,
+        files=lambda w: existing(*plan.attacks[w.attack].files),
     output:
-        "results/corpora/{dataset}/{repeat}/{scheme}+{attack}.jsonl",
+        ATTACKED,
     log:
         "results/logs/attack/{dataset}/{repeat}/{scheme}+{attack}.log",
+    wildcard_constraints:
+        attack=attacks_where(lambda attack: not isinstance(attack, (Jailbreak, Paraphrase))),
     localrule: True
     conda:
         CONDA_ENV
     resources:
         mem_mb=1000,
     params:
-        attack=lambda w: plan.attacks[w.attack].model_dump_json(),
-        stream=stream,
+        **ATTACK,
         code=lambda w: code("attack", plan.attacks[w.attack]),
     shell:
-        step(
-            "attack",
-            "--corpus {input:q} --attack {params.attack:q} --stream {params.stream:q}"
-            " --output {output:q}",
-        )
+        step("attack", ATTACK_ARGUMENTS)
+
+
+rule paraphrase:
+    input:
+        corpus=corpus_to_attack,
+        questions="results/questions/{dataset}.jsonl",
+        fetched=lambda w: fetched(plan.attacks[w.attack].model),
+        image=image_to_build(),
+    output:
+        ATTACKED,
+    log:
+        "results/logs/paraphrase/{dataset}/{repeat}/{scheme}+{attack}.log",
+    wildcard_constraints:
+        attack=paraphrases(remote=False),
+    conda:
+        CONDA_ENV
+    container:
+        image
+    threads: model_threads
+    resources:
+        **sampling_resources(2, experiment.victim.max_new_tokens),
+    params:
+        **ATTACK,
+        code=lambda w: code("paraphrase", plan.attacks[w.attack]),
+    shell:
+        model_step("paraphrase", "--model {input.fetched:q}", ATTACK_ARGUMENTS)
+
+
+rule paraphrase_by_api:
+    input:
+        corpus=corpus_to_attack,
+    output:
+        ATTACKED,
+    log:
+        "results/logs/paraphrase/{dataset}/{repeat}/{scheme}+{attack}.log",
+    wildcard_constraints:
+        attack=paraphrases(remote=True),
+    retries: 0  # a retry would be given the cap anew
+    localrule: True
+    conda:
+        CONDA_ENV
+    resources:
+        api=1,
+        mem_mb=2000,
+    params:
+        **ATTACK,
+        code=lambda w: code("paraphrase", plan.attacks[w.attack]),
+    shell:
+        api_step("paraphrase", ATTACK_ARGUMENTS)
 
 
 rule finetune:
     input:
         corpus="results/corpora/{dataset}/{repeat}/{corpus}.jsonl",
         fetched=lambda w: fetched(plan.students[w.student].model),
+        start=student_to_continue,
         image=image_to_build(),
     output:
         weights=weights_output("results/students/{dataset}/{repeat}/{student}/{corpus}/weights"),
@@ -59,7 +134,7 @@ rule finetune:
     resources:
         **training_resources(),
     params:
-        training=lambda w: plan.students[w.student].training.model_dump_json(),
+        training=lambda w: plan.training(w.student, w.corpus).model_dump_json(),
         stream=stream,
         code=code("finetune"),
     shell:
@@ -67,5 +142,5 @@ rule finetune:
             "finetune",
             "--corpus {input.corpus:q} --model {input.fetched:q} --training {params.training:q}"
             " --stream {params.stream:q} --weights {output.weights:q}"
-            " --record {output.record:q}",
+            " --start {input.start:q} --record {output.record:q}",
         )

@@ -14,8 +14,7 @@ from modelshield.streams import digest
 log = logging.getLogger(__name__)
 
 
-class Dataset(Settings):
-    name: Name
+class Source(Settings):
     file: Path | None = None
     hub: str | None = None
     # A file of the Hub data set, for those that have several or only a loading script.
@@ -58,3 +57,7 @@ class Dataset(Settings):
             return pairs_from_rows(load_dataset(source, split=self.split), source, self.columns)
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"cannot load {source} from the Hub: {error}") from None
+
+
+class Dataset(Source):
+    name: Name

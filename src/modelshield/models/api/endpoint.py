@@ -2,10 +2,11 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Annotated, Self
 from urllib.parse import unquote, urlsplit
 
 import msgspec
+from pydantic import AfterValidator, Field
 
 from modelshield.errors import InputError
 from modelshield.models.interface import Role, is_url
@@ -13,6 +14,7 @@ from modelshield.models.interface import Role, is_url
 KEY_VARIABLES: dict[Role, tuple[str, ...]] = {
     "victim": ("MODELSHIELD_VICTIM_KEY", "OPENAI_API_KEY"),
     "suspect": ("MODELSHIELD_SUSPECT_KEY",),
+    "paraphraser": ("MODELSHIELD_PARAPHRASER_KEY",),
 }
 # A shorter key is a placeholder such as "EMPTY", and may well be a word of an answer.
 _SHORTEST_SECRET = 12
@@ -34,13 +36,23 @@ def url_fault(url: str) -> str | None:
         if "@" in parts.netloc or parts.query:
             return (
                 "a model's URL is recorded, so it may hold no password or query; "
-                "put the key in MODELSHIELD_VICTIM_KEY or MODELSHIELD_SUSPECT_KEY"
+                "put the key in MODELSHIELD_VICTIM_KEY, or in its like for a SUSPECT or PARAPHRASER"
             )
         if is_url(url) and parts.hostname and parts.port != 0:
             return None
     except ValueError:
         pass
     return "a model's URL looks like https://host/v1#model-name"
+
+
+def _fit_to_record(model: str) -> str:
+    if is_url(model) and (fault := url_fault(model)):
+        raise ValueError(fault)
+    return model
+
+
+# A folder, a Hub name or a URL, as a setting.
+ModelName = Annotated[str, Field(min_length=1), AfterValidator(_fit_to_record)]
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ _NAMING_WORDS = Sampling(max_new_tokens=32, temperature=0)
 _NO_QUOTA = "insufficient_quota"
 # Refusals of one question, which must not end the run.
 _UNANSWERABLE = re.compile(f"{TOO_LONG.pattern}|content_(filter|policy)|invalid_prompt")
-_HEADERS_FOR_SUSPECTS = {"accept", "content-length", "content-type", "host"}
+_HEADERS_FOR_OTHERS = {"accept", "content-length", "content-type", "host"}
 
 
 class RemoteModel:
@@ -123,9 +123,9 @@ class RemoteModel:
 
     def _before_sending(self, request: httpx2.Request) -> None:
         """Runs for the client's retries too, so that they keep to the rate."""
-        if self._endpoint.role == "suspect":
+        if self._endpoint.role != "victim":
             # The client adds headers from the OPENAI_* variables, which are the owner's.
-            for name in set(request.headers) - _HEADERS_FOR_SUSPECTS:
+            for name in set(request.headers) - _HEADERS_FOR_OTHERS:
                 del request.headers[name]
         request.headers.pop("Authorization", None)
         request.headers.update(self._endpoint.authorization)

@@ -22,6 +22,7 @@ from modelshield.models.tuning.answer_loss import count_learned, own_loss
 from modelshield.models.tuning.batches import plan_steps
 from modelshield.models.tuning.examples import UNLABELLED, Example, tokenize
 from modelshield.models.tuning.settings import Training, TrainingRecord
+from modelshield.models.tuning.student import whole_model
 from modelshield.models.tuning.trainer import Job
 from modelshield.models.tuning.workers import run_in_workers
 
@@ -52,7 +53,7 @@ def finetune(
         raise InputError(f"{processes} training processes need a GPU each, but torch sees {gpus}")
 
     base = locate(model).absolute()  # An adapter names its base by this path.
-    tokenizer, context = _read_tokenizer_and_context(base)
+    tokenizer, context = _read_tokenizer_and_context(whole_model(base, training))
     examples = tokenize(tokenizer, rows, min(training.max_length, context))
     steps = len(plan_steps(len(examples.kept), training, seed))
     epochs = [state / f"epoch-{epoch}" for epoch in training.kept_epochs]

@@ -1,5 +1,6 @@
 """The settings of a fine-tuning, and the record that it leaves."""
 
+from pathlib import Path
 from typing import Literal, Self
 
 import msgspec
@@ -54,3 +55,8 @@ class TrainingRecord(msgspec.Struct):
     precision: str
     processes: int
     seconds: float
+
+
+def last_epoch(weights: Path) -> Path:
+    """The finished model among those that a fine-tuning kept."""
+    return max(weights.glob("epoch-*"), key=lambda folder: int(folder.name.rpartition("-")[2]))

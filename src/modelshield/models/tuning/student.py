@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
-from peft import LoraConfig, get_peft_model
+from peft import LoraConfig, PeftModel, get_peft_model
 from peft.tuners.lora import LoraLayer
 from torch import Tensor, nn
 from torch.distributed.device_mesh import init_device_mesh
@@ -17,6 +17,7 @@ from transformers.pytorch_utils import Conv1D
 
 from modelshield.files import atomic
 from modelshield.models.device import fast_dtype
+from modelshield.models.hub import locate
 from modelshield.models.tuning.answer_loss import AnswerLoss
 from modelshield.models.tuning.settings import Lora, Training
 
@@ -27,10 +28,13 @@ class Student:
 
     def __init__(self, folder: Path, training: Training, device: torch.device) -> None:
         self.precision = fast_dtype(device)
-        base = _load(folder, training.method, device, self.precision)
+        whole = whole_model(folder, training)
+        base = _load(whole, training.method, device, self.precision)
         if not training.dropout:
             _remove_dropout(base)
-        self.model: Any = base if training.method == "full" else _adapt(base, training.lora)
+        self.model: Any = base
+        if training.method != "full":
+            self.model = _adapt(base, training.lora, None if whole == folder else folder)
         self.loss = AnswerLoss(base, self.precision)
         if dist.is_initialized():
             self._shard(device)
@@ -70,6 +74,13 @@ class Student:
             fully_shard(unit, mesh=mesh, mp_policy=policy, ignored_params=frozen)
 
 
+def whole_model(folder: Path, training: Training) -> Path:
+    """The folder itself, or the base of an adapter in it that is to be trained further."""
+    if training.method == "full" or not (folder / "adapter_config.json").exists():
+        return folder
+    return locate(str(LoraConfig.from_pretrained(str(folder)).base_model_name_or_path)).absolute()
+
+
 def _load(folder: Path, method: str, device: torch.device, precision: torch.dtype) -> Any:
     options: dict[str, Any] = {"dtype": precision, "device_map": {"": device}}
     if method == "qlora":
@@ -95,7 +106,7 @@ def _remove_dropout(model: nn.Module) -> None:
             module.attention_dropout = 0.0  # type: ignore[assignment]
 
 
-def _adapt(base: Any, lora: Lora) -> Any:
+def _adapt(base: Any, lora: Lora, adapter: Path | None) -> Any:
     config = LoraConfig(
         r=lora.rank,
         lora_alpha=lora.alpha,
@@ -104,7 +115,11 @@ def _adapt(base: Any, lora: Lora) -> Any:
         fan_in_fan_out=any(isinstance(module, Conv1D) for module in base.modules()),
         task_type="CAUSAL_LM",
     )
-    model = get_peft_model(base, config)
+    model = (
+        PeftModel.from_pretrained(base, adapter, is_trainable=True)
+        if adapter
+        else get_peft_model(base, config)
+    )
     for module in model.modules():
         if isinstance(module, LoraLayer):
             # PEFT would raise each input to fp32, only for autocast to lower it again.

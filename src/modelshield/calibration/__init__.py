@@ -1,0 +1,1 @@
+"""What the paper never measured: how often each test is wrong, and how much data it needs."""
