@@ -8,7 +8,7 @@ from modelshield.detection.paper import ks_test, rapid_test
 from modelshield.detection.scores import (
     Answers,
     Corpus,
-    human_score,
+    human_scores,
     threshold,
     top_scores,
     word_sets,
@@ -76,7 +76,7 @@ def test_three_word_sets():
 
 def test_threshold_from_human_text():
     texts = ["azure sky", "an azure new york", *["nothing here"] * 198]
-    assert human_score(texts, {"azure", "New York"}) == pytest.approx((3 / 4 + 1 / 2) / 2)
+    assert human_scores(texts, {"azure", "New York"}) == pytest.approx([3 / 4, 1 / 2])
     assert threshold([0.02, 0.1], gamma=0.05) == pytest.approx(0.11)
     assert threshold([0.02, 0.1], gamma=None) == 0.1
 

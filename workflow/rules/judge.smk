@@ -20,13 +20,14 @@ rule generate:
     resources:
         **sampling_resources(experiment.probe.answers, experiment.probe.max_new_tokens),
     params:
+        epoch=saved_epoch,
         probe=experiment.probe.model_dump_json(),
         stream=stream,
         code=code("generate"),
     shell:
         model_step(
             "generate",
-            "--questions {input.questions:q} --model {input.model:q} --epoch {wildcards.epoch}"
+            "--questions {input.questions:q} --model {input.model:q} --epoch {params.epoch}"
             " --settings {params.probe:q} --stream {params.stream:q}"
             " --output {output:q}",
         )
@@ -61,7 +62,7 @@ rule probe_api:
 rule threshold:
     input:
         ledger="results/ledgers/{dataset}/{repeat}/{scheme}.jsonl",
-        human_texts=existing(*experiment.detection.threshold.human_texts),
+        human_texts=existing(*experiment.detection.threshold.files),
         tokenizer=tokenizer_record(),
     output:
         "results/thresholds/{dataset}/{repeat}/{scheme}.json",

@@ -4,11 +4,6 @@ from modelshield.fingerprints import files_digest
 
 FIGURES = ["evidence", "distributions", "word-sets"]
 CAPTIONS = Path(workflow.current_basedir.join("../report").get_path_or_uri(secret_free=True))
-FINDINGS = expand(
-    "results/{stage}/{key}.json",
-    stage=["scores", "tests"],
-    key=[suspect.key for suspect in plan.suspects],
-)
 
 
 rule tabulate:
@@ -60,8 +55,9 @@ rule plot:
 rule report:
     input:
         FINDINGS,
-        expand("results/figures/{figure}.svg", figure=FIGURES),
-        "results/results.tsv",
+        SECTIONS,
+        expand("results/figures/{figure}.svg", figure=FIGURES) if plan.suspects else [],
+        "results/results.tsv" if plan.suspects else [],
         [fetched(model) for model in plan.models.values()],
         [
             f"results/students/{suspect.student_key}/training.json"
@@ -80,11 +76,12 @@ rule report:
     params:
         config=config_json,
         captions=json.dumps({name: (CAPTIONS / f"{name}.rst").read_text() for name in FIGURES}),
+        sections=json.dumps(SECTIONS),
         code=code("report"),
         template=files_digest("report/pages/*"),
     shell:
         step(
             "report",
             "--config {params.config:q} --results results --captions {params.captions:q}"
-            " --output {output:q}",
+            " --sections {params.sections:q} --output {output:q}",
         )

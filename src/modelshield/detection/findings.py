@@ -3,19 +3,28 @@
 import msgspec
 
 from modelshield.detection.paper import Contrast, Rapid
+from modelshield.evaluation.recall import Recall
+
+
+class HumanScore(msgspec.Struct):
+    file: str
+    texts: int
+    # The mean and the standard deviation of the top 1% of its texts' scores.
+    score: float
+    deviation: float
 
 
 class ChosenThreshold(msgspec.Struct):
     value: float
-    # Each human corpus's watermark score, by file.
-    human_scores: dict[str, float]
+    corpora: list[HumanScore] = []
 
 
 class Scores(msgspec.Struct):
     # For WM, WM_Q and WM_H, each ledger row's sentence watermark score. Empty without words.
     by_word_set: dict[str, list[float]]
-    # The texts in which a word had to be rare to count in WM_H.
-    rare_in: str
+    # For the same sets and rows, how many watermark words the served reply had.
+    word_counts: dict[str, list[int]] = {}
+    recall: Recall | None = None
 
 
 class Finding(msgspec.Struct):

@@ -66,10 +66,10 @@ def top_scores(scores: Sequence[float], at_least: int = 100) -> list[float]:
     return sorted(scores, reverse=True)[: max(len(scores) // 100, at_least)]
 
 
-def human_score(
+def human_scores(
     texts: Iterable[str], watermark_words: Iterable[str], length: Length | None = None
-) -> float:
-    """Table II: the mean of a corpus's top 1% of scores, against all watermark words at once."""
+) -> list[float]:
+    """Table II: a corpus's top 1% of scores, against all watermark words at once."""
     by_first_word: dict[str, list[str]] = {}
     for phrase in sorted(set(watermark_words)):
         if sequence := words(phrase):
@@ -80,9 +80,9 @@ def human_score(
         )
         for text in texts
     ]
-    return fmean(top_scores(scores, at_least=1))
+    return top_scores(scores, at_least=1)
 
 
-def threshold(human_scores: Sequence[float], gamma: float | None) -> float:
+def threshold(by_corpus: Sequence[float], gamma: float | None) -> float:
     """Equation 4. Without a gamma, the least one that reaches every corpus's score."""
-    return max(human_scores) if gamma is None else fmean(human_scores) + gamma
+    return max(by_corpus) if gamma is None else fmean(by_corpus) + gamma

@@ -17,26 +17,33 @@ _LONGEST_HEADER = 100_000
 
 
 def delimited_rows(
-    path: Path, lines: Iterator[str], is_field: IsField, longest_cell: int
+    path: Path, lines: Iterator[str], is_field: IsField, longest_cell: int, has_header: bool
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yield each row below the header, with the line on which it starts."""
+    """Yield each row below the header, with the line on which it starts.
+
+    Without a header, the columns are named by their numbers, from "1".
+    """
     # The limit is shared by the whole process, so it is never lowered.
     csv.field_size_limit(max(longest_cell, csv.field_size_limit()))
     top = list(islice(lines, MAX_TITLE_LINES + 1))
     usual = "\t" if path.suffix.lower() == ".tsv" else ","
     skipped, delimiter = _find_header(top, usual + _DELIMITERS, is_field)
+    skipped *= has_header  # Nothing tells a title from a first row.
     records = _records(path, chain(top[skipped:], lines), delimiter, skipped + 1)
     number, header = next(records, (1, []))
+    if not has_header:
+        records = chain([(number, header)], records)
+        header = [str(column) for column in range(1, len(header) + 1)]
     while header and not header[-1]:
         header.pop()
     for name in filter(is_field, header):
         if header.count(name) > 1:
             raise bad_line(path, number, f"two columns are named {name!r}; rename one")
-    width = len(header)
+    width, model = len(header), "header" if has_header else "first row"
     for number, cells in records:
         if len(cells) < width or any(cells[width:]):
             cause = (
-                f"the header has {width} columns and this row has {len(cells)}; "
+                f"the {model} has {width} columns and this row has {len(cells)}; "
                 f"a text with {delimiter!r} or a line break in it needs double quotes around it"
             )
             raise bad_line(path, number, cause)

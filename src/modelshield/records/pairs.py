@@ -11,7 +11,7 @@ import msgspec
 from modelshield.errors import InputError
 from modelshield.records import fields
 from modelshield.records.fields import Layout, Wanted
-from modelshield.records.tables import Row, read_rows
+from modelshield.records.tables import UTF8, Row, read_rows
 from modelshield.records.texts import text_of
 from modelshield.settings import Settings
 
@@ -62,9 +62,11 @@ def read_answers(path: Path, columns: Columns = USUAL_COLUMNS) -> list[Pair]:
     return pairs
 
 
-def read_texts(path: Path, column: str | None = None) -> list[str]:
-    """Read a corpus, leaving out empty texts."""
-    wanted = Wanted("text", fields.HUMAN_TEXTS, column, "name the column to read")
+def read_texts(path: Path, column: str | int | None = None, encoding: str = UTF8) -> list[str]:
+    """Read a corpus, leaving out empty texts. A numbered column is of a table without a header."""
+    how = "name the `column` to read or, if the table has no header, give its number"
+    wanted = Wanted("text", fields.HUMAN_TEXTS, None if column is None else str(column), how)
+    rows = _rows(path, wanted, encoding=encoding, has_header=not isinstance(column, int))
     find = cache(wanted.find)
 
     def read(row: Row) -> list[str]:
@@ -74,7 +76,7 @@ def read_texts(path: Path, column: str | None = None) -> list[str]:
             raise InputError(wanted.missing(_keys(row)))
         return fields.read_field(row, key)
 
-    texts = [text for texts in _each(_rows(path, wanted), read) for text in texts if text]
+    texts = [text for texts in _each(rows, read) for text in texts if text]
     if not texts:
         raise InputError(f"{path}: there are no texts in it")
     return texts
@@ -88,9 +90,9 @@ def _wanted(columns: Columns, answers: fields.Ranks) -> tuple[Wanted, Wanted]:
     )
 
 
-def _rows(path: Path, *wanted: Wanted) -> PlacedRows:
+def _rows(path: Path, *wanted: Wanted, encoding: str = UTF8, has_header: bool = True) -> PlacedRows:
     names = fields.field_names(*wanted)
-    return read_rows(path, lambda name: fields.fold(name) in names)
+    return read_rows(path, lambda name: fields.fold(name) in names, encoding, has_header)
 
 
 def _questions(rows: PlacedRows, source: str, question: Wanted, answer: Wanted) -> list[Pair]:

@@ -4,6 +4,7 @@ import re
 import stat
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -12,6 +13,7 @@ from modelshield.records.delimited import IsField, delimited_rows, looks_like_he
 
 MAX_FILE_BYTES = 2_000_000_000
 MAX_TEXT_CHARACTERS = 1_000_000
+UTF8 = "UTF-8"
 
 # Named fields, or a bare text such as a plain line.
 Row = Mapping[str, object] | str
@@ -24,21 +26,28 @@ _LONE_SURROGATE = re.compile(rb"\\ud[89ab]\w\w(?!\\ud[c-f])[^\\]", re.IGNORECASE
 _OPENS_JSON = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:|[\[{]$')
 
 
-def read_rows(path: Path, is_field: IsField) -> Iterator[tuple[str, Row]]:
+class _TextFile(NamedTuple):
+    path: Path
+    encoding: str
+
+
+def read_rows(
+    path: Path, is_field: IsField, encoding: str = UTF8, has_header: bool = True
+) -> Iterator[tuple[str, Row]]:
     """Yield (place, row). `is_field` knows the wanted names, which tell a header from a title."""
     try:
         _check_file(path)
-        unit = "line"
+        unit, file = "line", _TextFile(path, encoding)
         rows: Iterator[tuple[int, object]]
         match path.suffix.lower():
             case ".json" | ".jsonl" | ".ndjson":
-                rows = _json_rows(path)
+                rows = _json_rows(file)
             case ".csv" | ".tsv":
-                rows = delimited_rows(path, _lines(path), is_field, MAX_TEXT_CHARACTERS)
+                rows = delimited_rows(path, _lines(file), is_field, MAX_TEXT_CHARACTERS, has_header)
             case ".parquet":
                 unit, rows = "row", _parquet_rows(path, is_field)
             case _:
-                rows = _plain_rows(path, is_field)
+                rows = _plain_rows(file, is_field)
         for number, row in rows:
             place = f"{path}, {unit} {number}"
             if not isinstance(row, dict | str):
@@ -56,37 +65,39 @@ def _check_file(path: Path) -> None:
         raise InputError(f"{path}: the file is over the limit of {MAX_FILE_BYTES:,} bytes")
 
 
-def _lines(path: Path, longest: int = -1) -> Iterator[str]:
+def _lines(file: _TextFile, longest: int = -1) -> Iterator[str]:
     """Yield lines that end in LF, in pieces where they are longer than `longest`."""
     number = 1
-    with path.open(encoding="utf-8-sig") as file:
+    with file.path.open(encoding="utf-8-sig" if file.encoding == UTF8 else file.encoding) as text:
         try:
-            while line := file.readline(longest):
+            while line := text.readline(longest):
                 yield line
                 number += line.endswith("\n")
         except UnicodeDecodeError as error:
             # The decoder reads ahead, so the bad byte may lie some lines further on.
             number += error.object.count(b"\n", 0, error.start)
-            raise bad_line(path, number, "this is not UTF-8 text; save it as UTF-8") from error
+            cause = f"this is not {file.encoding} text; save it as {file.encoding}"
+            raise bad_line(file.path, number, cause) from error
 
 
-def _filled_lines(path: Path, longest: int = -1) -> Iterator[tuple[int, str]]:
-    return ((n, line) for n, line in enumerate(_lines(path, longest), 1) if not line.isspace())
+def _filled_lines(file: _TextFile, longest: int = -1) -> Iterator[tuple[int, str]]:
+    return ((n, line) for n, line in enumerate(_lines(file, longest), 1) if not line.isspace())
 
 
-def _opening(path: Path) -> tuple[int, str]:
-    number, line = next(_filled_lines(path, MAX_TEXT_CHARACTERS), (1, ""))
+def _opening(file: _TextFile) -> tuple[int, str]:
+    number, line = next(_filled_lines(file, MAX_TEXT_CHARACTERS), (1, ""))
     return number, line.strip()
 
 
-def _plain_rows(path: Path, is_field: IsField) -> Iterator[tuple[int, str]]:
-    number, opening = _opening(path)
+def _plain_rows(file: _TextFile, is_field: IsField) -> Iterator[tuple[int, str]]:
+    path = file.path
+    number, opening = _opening(file)
     if "\0" in opening:
-        raise bad_line(path, number, "this is not UTF-8 text: it has null bytes")
+        raise bad_line(path, number, f"this is not {file.encoding} text: it has null bytes")
     if _OPENS_JSON.match(opening) or looks_like_header(opening, is_field):
         cause = "this looks like JSON or a table; end the file's name in .json, .csv or .tsv"
         raise bad_line(path, number, cause)
-    for number, line in _filled_lines(path, MAX_TEXT_CHARACTERS + 1):
+    for number, line in _filled_lines(file, MAX_TEXT_CHARACTERS + 1):
         text = line.removesuffix("\n")
         if len(text) > MAX_TEXT_CHARACTERS:
             cause = f"the line is over the limit of {MAX_TEXT_CHARACTERS:,} characters"
@@ -94,29 +105,29 @@ def _plain_rows(path: Path, is_field: IsField) -> Iterator[tuple[int, str]]:
         yield number, text
 
 
-def _json_rows(path: Path) -> Iterator[tuple[int, object]]:
-    _, opening = _opening(path)
+def _json_rows(file: _TextFile) -> Iterator[tuple[int, object]]:
+    _, opening = _opening(file)
     is_array = opening.startswith("[")
     spans_lines = is_array or opening == "{"
-    for number, text in _json_spans(path, is_array) if spans_lines else _filled_lines(path):
+    for number, text in _json_spans(file, is_array) if spans_lines else _filled_lines(file):
         try:
             yield number, _JSON.decode(text)
         except _JSON_ERRORS as error:
             data = text.encode() if isinstance(text, str) else bytes(text)
-            raise _broken_json(path, number, data, error) from error
+            raise _broken_json(file.path, number, data, error) from error
 
 
-def _json_spans(path: Path, is_array: bool) -> Iterator[tuple[int, msgspec.Raw]]:
+def _json_spans(file: _TextFile, is_array: bool) -> Iterator[tuple[int, msgspec.Raw]]:
     """Split an array, or a run of indented objects, into rows that are not yet decoded."""
     # As one str, a file with a single emoji would take four bytes a character.
-    data = b"".join(piece.encode() for piece in _lines(path, MAX_TEXT_CHARACTERS))
+    data = b"".join(piece.encode() for piece in _lines(file, MAX_TEXT_CHARACTERS))
     try:
         if is_array:
             spans = msgspec.json.decode(data, type=list[msgspec.Raw])
         else:
             spans = msgspec.json.Decoder(msgspec.Raw).decode_lines(data)
     except _JSON_ERRORS as error:
-        raise _broken_json(path, 1, data, error) from error
+        raise _broken_json(file.path, 1, data, error) from error
     number, start = 1, 0
     end = data.index(b"[") + 1 if is_array else 0
     for span in spans:

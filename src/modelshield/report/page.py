@@ -13,6 +13,7 @@ from modelshield.detection.findings import ChosenThreshold
 from modelshield.models.tuning.settings import TrainingRecord
 from modelshield.records.ledger import Row
 from modelshield.report.highlight import highlight
+from modelshield.report.section import Section
 from modelshield.report.study import Case, by_kind, by_setting
 from modelshield.report.templates import fill
 
@@ -52,6 +53,7 @@ def render_page(
     cases: list[Case],
     *,
     pictures: dict[str, Picture],
+    sections: list[Section],
     examples: dict[str, list[Example]],
     markings: dict[str, Marking],
     trainings: dict[str, TrainingRecord],
@@ -66,6 +68,7 @@ def render_page(
         settings=by_setting(cases),
         log10_paper_alpha=math.log10(config.detection.paper_alpha),
         pictures=pictures,
+        sections=sections,
         examples=examples,
         markings=markings,
         trainings=trainings,

@@ -1,10 +1,10 @@
 """Every suspect's results as one table."""
 
-from dataclasses import asdict
-
 import pandas as pd
 
 from modelshield.report.study import Case
+
+_WHO = ["dataset", "repeat", "scheme", "student", "role", "epoch", "attack", "ratio"]
 
 
 def results_table(cases: list[Case]) -> pd.DataFrame:
@@ -13,7 +13,7 @@ def results_table(cases: list[Case]) -> pd.DataFrame:
 
 def _row(case: Case) -> dict[str, object]:
     finding, rapid = case.finding, case.finding.rapid
-    return asdict(case.suspect) | {
+    return {name: getattr(case.suspect, name) for name in _WHO} | {
         "rows": finding.rows,
         "log10_p": finding.log10_p,
         "verdict": finding.verdict,

@@ -13,6 +13,7 @@ from modelshield.records import jsonl
 from modelshield.records.ledger import Row, read_ledger
 from modelshield.records.pairs import Pair
 from modelshield.report.page import Example, Marking, Picture, render_page
+from modelshield.report.section import Section
 from modelshield.report.study import Case, by_kind, by_setting
 from modelshield.steps.cases import read_cases
 from modelshield.steps.fetch_model import read_fetched
@@ -20,7 +21,13 @@ from modelshield.steps.fetch_model import read_fetched
 _EXAMPLES = 3
 
 
-def run(config: Json[Config], results: Path, captions: Json[dict[str, str]], output: Path) -> None:
+def run(
+    config: Json[Config],
+    results: Path,
+    captions: Json[dict[str, str]],
+    sections: Json[list[Path]],
+    output: Path,
+) -> None:
     plan = Plan(config)
     cases = read_cases(plan, results)
     ledgers = {suspect.ledger_key: suspect for suspect in plan.suspects}
@@ -31,7 +38,9 @@ def run(config: Json[Config], results: Path, captions: Json[dict[str, str]], out
         pictures={
             name: Picture((results / f"figures/{name}.svg").read_bytes(), caption)
             for name, caption in captions.items()
+            if cases
         },
+        sections=[jsonl.read_one(path, Section) for path in sections],
         examples={title: _examples(results, group) for title, group in by_setting(cases).items()},
         markings={key: _marking(results, suspect) for key, suspect in ledgers.items()},
         trainings={

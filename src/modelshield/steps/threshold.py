@@ -1,26 +1,28 @@
 """Set the rapid test's threshold for one ledger: as given, or from human texts."""
 
 from pathlib import Path
+from statistics import fmean, pstdev
 
 from pydantic import Json
 
-from modelshield.detection.findings import ChosenThreshold
-from modelshield.detection.scores import human_score, threshold
+from modelshield.detection.findings import ChosenThreshold, HumanScore
+from modelshield.detection.scores import human_scores, threshold
 from modelshield.detection.settings import Threshold
-from modelshield.models.lengths import token_length
 from modelshield.records import jsonl
 from modelshield.records.ledger import read_ledger
-from modelshield.records.pairs import read_texts
-from modelshield.steps.fetch_model import read_fetched
+from modelshield.steps.lengths import read_length
 
 
 def run(
     ledger: Path, settings: Json[Threshold], output: Path, tokenizer: Path | None = None
 ) -> None:
     listed = {word for row in read_ledger(ledger) for word in row.reply.words or ()}
-    length = token_length(Path(read_fetched(tokenizer).folder)) if tokenizer else None
-    scores = {
-        str(file): human_score(read_texts(file), listed, length) for file in settings.human_texts
-    }
-    value = threshold(list(scores.values()), settings.gamma) if scores else settings.value
-    jsonl.write(output, [ChosenThreshold(value, scores)])
+    length = read_length(tokenizer)
+    corpora = []
+    for corpus in settings.human_texts if listed else []:
+        texts = corpus.load()
+        top = human_scores(texts, listed, length)
+        corpora.append(HumanScore(str(corpus.file), len(texts), fmean(top), pstdev(top)))
+    scores = [corpus.score for corpus in corpora]
+    value = threshold(scores, settings.gamma) if scores else settings.value
+    jsonl.write(output, [ChosenThreshold(value, corpora)])
