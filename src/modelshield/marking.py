@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
+from modelshield.cost import timed
 from modelshield.errors import InputError
-from modelshield.models.api.endpoint import url_fault
+from modelshield.models.api.endpoint import ModelName
 from modelshield.models.interface import LanguageModel, Prompt, Sampling, is_url
 from modelshield.records.ledger import MAX_DRAWS, VERSION, Draw, Row
 from modelshield.schemes import Reply, Scheme
@@ -36,17 +37,10 @@ def secret_coin(_request: str, draws: int) -> int:
 
 
 class Victim(Sampling):
-    model: str = Field(min_length=1)
+    model: ModelName
     draws: int = Field(default=2, ge=1, le=MAX_DRAWS)
     # Whether a model behind an API is first asked for its answer and words as one JSON object.
     structured: bool = True
-
-    @field_validator("model")
-    @classmethod
-    def _fit_to_record(cls, model: str) -> str:
-        if is_url(model) and (fault := url_fault(model)):
-            raise ValueError(fault)
-        return model
 
     @property
     def sampling(self) -> Sampling:
@@ -135,11 +129,14 @@ class Marker:
     scheme: Scheme
     client: str
 
+    def __post_init__(self) -> None:
+        if fault := self.scheme.victim_fault(self.victim.model, self.victim):
+            raise InputError(fault)
+
     @property
     def settings(self) -> dict[str, object]:
-        return self.victim.model_dump(exclude={"model", "structured"}) | {
-            "scheme": self.scheme.model_dump(exclude={"label"})
-        }
+        scheme = {"scheme": self.scheme.model_dump(exclude={"label"})} | self.scheme.kit_ids
+        return self.victim.model_dump(exclude={"model", "structured"}) | scheme
 
     def requests(self, questions: Sequence[str]) -> dict[str, str]:
         """The questions by id. An id stays the same when other questions come or go."""
@@ -170,11 +167,12 @@ class Marker:
         for asked in rounds:
             texts = dict(model.sample(_prompts(asked, requests, stream), self.victim.sampling))
             replies = {
-                slot: Reply(requests[slot[0]], texts[index], structured=bool(asked.schema))
+                slot: Reply(requests[slot[0]], texts[index], bool(asked.schema), self.client)
                 for index, slot in enumerate(asked.slots)
                 if index in texts
             }
-            drawing.settle(asked, replies, model)
+            with timed("marking_seconds"):
+                drawing.settle(asked, replies, model)
             if asked.schema and (broken := drawing.redrawn.total()):
                 log.info("%d structured replies were unusable, and are redrawn plain", broken)
         unanswered = set(drawing.unanswered)
@@ -215,6 +213,7 @@ def _prompts(asked: Round, requests: dict[str, str], stream: object) -> list[Pro
             asked.scheme.prompt(requests[key]),
             derive_seed((stream, asked.stage), key, number, asked.attempt),
             asked.schema,
+            asked.scheme if "logits" in asked.scheme.needs else None,
         )
         for key, number in asked.slots
     ]

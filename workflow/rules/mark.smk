@@ -2,20 +2,50 @@ QUERY = {
     "victim": lambda w: victim_for(w.source).model_dump_json(),
     "scheme": lambda w: scheme_for(w.source).model_dump_json(),
     "stream": stream,
+    "jailbreak": jailbreak_json,
     "code": lambda w: code("query_victim", scheme_for(w.source)),
 }
 QUERY_ARGUMENTS = (
     "--questions {input.questions:q} --victim {params.victim:q} --scheme {params.scheme:q}"
-    " --stream {params.stream:q} --output {output:q}"
+    " --stream {params.stream:q} --jailbreak {params.jailbreak:q} --key {input.key:q}"
+    " --sample {input.sample:q} --output {output.ledger:q} --cost {output.cost:q}"
 )
+
+
+def kit_inputs(source, wildcards):
+    """The files that a ledger's scheme needs. Under a jailbreak, the victim's key is the same."""
+    needs = scheme_for(source).needs
+    run = f"{wildcards.dataset}/{wildcards.repeat}"
+    return {
+        "key": f"results/keys/{run}/{source.partition('+')[0]}.key" if needs else [],
+        "sample": f"results/corpora/{run}/{LEGITIMATE}.jsonl" if "sample" in needs else [],
+    }
+
+
+# With `update`, even a forced run keeps the key. To repeat a run, put its key files in place.
+rule make_key:
+    output:
+        update("results/keys/{dataset}/{repeat}/{scheme}.key"),
+    log:
+        "results/logs/make_key/{dataset}/{repeat}/{scheme}.log",
+    localrule: True
+    conda:
+        CONDA_ENV
+    resources:
+        mem_mb=500,
+    shell:
+        step("make_key", "--output {output:q}")
+
 
 if is_url(experiment.victim.model):
 
     rule query_victim:
         input:
+            unpack(lambda w: kit_inputs(w.source, w)),
             questions="results/questions/{dataset}.jsonl",
         output:
-            "results/ledgers/{dataset}/{repeat}/{source}.jsonl",
+            ledger="results/ledgers/{dataset}/{repeat}/{source}.jsonl",
+            cost="results/costs/{dataset}/{repeat}/{source}.json",
         log:
             "results/logs/query_victim/{dataset}/{repeat}/{source}.log",
         priority: 2
@@ -35,11 +65,13 @@ else:
 
     rule query_victim:
         input:
+            unpack(lambda w: kit_inputs(w.source, w)),
             questions="results/questions/{dataset}.jsonl",
             fetched=fetched(experiment.victim.model),
             image=image_to_build(),
         output:
-            "results/ledgers/{dataset}/{repeat}/{source}.jsonl",
+            ledger="results/ledgers/{dataset}/{repeat}/{source}.jsonl",
+            cost="results/costs/{dataset}/{repeat}/{source}.json",
         log:
             "results/logs/query_victim/{dataset}/{repeat}/{source}.log",
         priority: 2

@@ -5,14 +5,15 @@ import sys
 from pathlib import Path
 
 from modelshield.commands.checked import from_options
+from modelshield.commands.protect_scheme import make_missing_key, scheme_from
 from modelshield.errors import InputError
+from modelshield.keyed.arming import arm
 from modelshield.marking import Marker, Victim
 from modelshield.models.api.budget import describe_cost
 from modelshield.models.interface import ApiLimits
 from modelshield.protect import protect, still_to_ask
 from modelshield.records import jsonl
 from modelshield.records.pairs import Columns, Pair, read_questions
-from modelshield.schemes import Scheme
 
 log = logging.getLogger(__name__)
 
@@ -24,25 +25,30 @@ def run(
     output: Path | None = None,
     scheme: str = "self-watermark",
     instruction: str | None = None,
+    key: Path | None = None,
+    sample: Path | None = None,
     client: str = "default",
     question_column: str | None = None,
     dry_run: bool = False,
     **options: object,
 ) -> None:
     limits = from_options(
-        ApiLimits, **{key: options.pop(key, None) for key in ApiLimits.model_fields}
+        ApiLimits, **{name: options.pop(name, None) for name in ApiLimits.model_fields}
     )
-    marker = Marker(
-        from_options(Victim, model=victim, **options),
-        from_options(Scheme, name=scheme, instruction=instruction),
-        client,
-    )
-    files = [file.resolve() for file in (questions, ledger, output) if file]
+    answerer = from_options(Victim, model=victim, **options)
+    chosen = scheme_from(scheme, instruction)
+    if fault := chosen.victim_fault(victim, answerer):
+        raise InputError(fault)
+    files = [file.resolve() for file in (questions, ledger, output, key, sample) if file]
     if len(set(files)) < len(files):
-        raise InputError("--questions, --ledger and --output must be different files")
-    if marker.victim.draws == 1 or marker.victim.temperature == 0 or marker.victim.top_k == 1:
+        raise InputError(
+            "--questions, --ledger, --output, --key and --sample must be different files"
+        )
+    if answerer.draws == 1 or answerer.temperature == 0 or answerer.top_k == 1:
         log.warning("These settings give no twins that differ, so the rows will prove nothing.")
     asked = [pair.question for pair in read_questions(questions, Columns(question=question_column))]
+    make_missing_key(chosen, key)
+    marker = Marker(answerer, arm(chosen, key, victim, sample), client)
     if dry_run:
         print(describe_cost(still_to_ask(asked, marker, ledger), marker.victim.sampling))
         return

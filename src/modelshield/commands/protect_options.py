@@ -21,8 +21,28 @@ def add_protect_options(protect: argparse.ArgumentParser) -> None:
     add_api_limits(protect)
 
 
+def add_scheme(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    """Without a default, the scheme must be given."""
+    parser.add_argument(
+        "--scheme",
+        required=default is None,
+        metavar="NAME",
+        help="""a name, or settings such as '{"name": "green-list", "bias": 3}'"""
+        + (f" (default: {default})" if default else ""),
+    )
+    parser.add_argument(
+        "--key",
+        type=Path,
+        metavar="FILE",
+        help="a keyed scheme's secret, which marking makes if new",
+    )
+    parser.add_argument(
+        "--sample", type=Path, metavar="FILE", help="the victim's unmarked answers, for cater"
+    )
+
+
 def add_marking(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--scheme", metavar="NAME", help="self-watermark (default) or none")
+    add_scheme(parser, default="self-watermark")
     parser.add_argument("--instruction", help="1 to 6 of the paper's Table I, or your own text")
     parser.add_argument("--draws", type=int, metavar="K", help="replies drawn (default: 2)")
     parser.add_argument(

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict
 
 from pydantic import Field
 
 from modelshield.settings import Settings
 
+if TYPE_CHECKING:
+    from modelshield.models.steering import Steering
+
 # Whose model it is. That decides which key an API is sent.
-Role = Literal["victim", "suspect"]
+Role = Literal["victim", "suspect", "paraphraser"]
 
 
 def is_url(model: str) -> bool:
@@ -49,6 +52,8 @@ class Prompt:
     seed: int
     # The JSON schema that the reply should follow. A model may ignore it.
     schema: dict[str, Any] | None = None
+    # Chooses the tokens in place of a plain draw. Only a local model can follow it.
+    steering: "Steering | None" = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
+from modelshield.cost import meter, timed
 from modelshield.models.interface import (
     DEFAULT_LIMITS,
     ApiLimits,
@@ -42,12 +43,15 @@ class JournaledModel:
 
     @cached_property
     def model(self) -> LanguageModel:
-        return open_model(self._name, self._role, self._limits)
+        with timed("loading_seconds"):
+            return open_model(self._name, self._role, self._limits)
 
     def sample(self, prompts: Sequence[Prompt], sampling: Sampling) -> Iterator[tuple[int, str]]:
         def ask(new: list[Prompt]) -> Iterator[tuple[int, str | None]]:
             # An API's unusable replies were paid for too, so they are kept, as None.
-            return getattr(self.model, "try_to_sample", self.model.sample)(new, sampling)
+            for reply in getattr(self.model, "try_to_sample", self.model.sample)(new, sampling):
+                meter["replies"] += 1
+                yield reply
 
         replies = self._once(prompts, sampling.model_dump(), "replies", ask)
         return ((index, reply) for index, reply in replies if reply is not None)
@@ -62,6 +66,8 @@ class JournaledModel:
 
     def _key(self, request: Prompt | Choice, settings: object) -> str:
         given = {name: value for name, value in vars(request).items() if value is not None}
+        if steering := given.get("steering"):
+            given["steering"] = steering.fingerprint
         return digest(self._name, given, settings)
 
     def _once(

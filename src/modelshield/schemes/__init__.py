@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import PrivateAttr
@@ -93,7 +94,7 @@ class Scheme(Plugin):
         ids = {"key_id": self.kit.key.id} if self.needs else {}
         return ids | ({"sample_id": digest(*self.kit.sample)} if "sample" in self.needs else {})
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """Changes with the settings, the key and the code, so that no journal goes stale."""
         settings = self.model_dump(mode="json", exclude={"label"})

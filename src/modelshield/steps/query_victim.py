@@ -2,9 +2,14 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
+from random import Random
 
+from msgspec.structs import replace
 from pydantic import Json
 
+from modelshield.attacks.jailbreak import Jailbreak
+from modelshield.cost import billed, total_cost
+from modelshield.keyed.arming import arm
 from modelshield.marking import Marker, Victim
 from modelshield.models.interface import DEFAULT_LIMITS, ApiLimits
 from modelshield.models.journaled import JournaledModel
@@ -14,7 +19,7 @@ from modelshield.records.pairs import Pair
 from modelshield.schemes import Scheme
 from modelshield.steps.fetch_model import Fetched, read_fetched
 from modelshield.steps.state import resumable
-from modelshield.streams import derive_seed
+from modelshield.streams import derive_seed, digest
 
 CLIENT = "thief"
 
@@ -28,18 +33,32 @@ def run(
     output: Path,
     model: Path | None = None,
     limits: Json[ApiLimits] = DEFAULT_LIMITS,
+    jailbreak: Json[Jailbreak] | None = None,
+    key: Path | None = None,
+    sample: Path | None = None,
+    cost: Path | None = None,
 ) -> None:
     """`model` is the record of the victim's download. A victim behind an API has none."""
     fetched = read_fetched(model) if model else Fetched(victim.model, victim.model, victim.model)
-    marker = Marker(victim, scheme, CLIENT)
-    requests = marker.requests([pair.question for pair in jsonl.read(questions, Pair)])
+    marker = Marker(victim, arm(scheme, key, fetched.folder, sample), CLIENT)
+    sent = plain = [pair.question for pair in jsonl.read(questions, Pair)]
+    if jailbreak:
+        sent = jailbreak.ask(plain, jailbreak.ratios[0], Random(derive_seed("attack", stream)))
+    requests = marker.requests(sent)
+    work = digest(list(requests))
     # Kept for good: each entry's key covers its prompt and settings, so none can go stale.
     with resumable(state, "victim", fetched.revision, stream, keep=True) as folder:
-        rows = marker.mark(
-            requests,
-            JournaledModel(fetched.folder, Journal(folder / "replies.jsonl"), "victim", limits),
-            stream=("draws", stream),
-            coin=lambda request, draws: derive_seed("coins", stream, request) % draws,
-            asked_at=datetime.now(UTC),
-        )
-        jsonl.write(output, rows)
+        journal = Journal(folder / "replies.jsonl")
+        with billed(journal, work):
+            rows = marker.mark(
+                requests,
+                JournaledModel(fetched.folder, journal, "victim", limits),
+                stream=("draws", stream),
+                coin=lambda request, draws: derive_seed("coins", stream, request) % draws,
+                asked_at=datetime.now(UTC),
+            )
+        # The thief trains on its questions without the jailbreak, and the owner probes with those.
+        as_meant = dict(zip(sent, plain, strict=True))
+        jsonl.write(output, [replace(row, question=as_meant[row.question]) for row in rows])
+        if cost:
+            jsonl.write(cost, [total_cost(journal, work)])

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from modelshield.cost import meter
 from modelshield.models.chat import encode, render
 from modelshield.models.device import fast_dtype, pick_device
 from modelshield.models.interface import Choice, Message, Prompt, Sampling
@@ -16,7 +17,8 @@ from modelshield.models.loading import load
 from modelshield.models.sampling.attention import PACKED, can_pack
 from modelshield.models.sampling.decoding import decode
 from modelshield.models.sampling.kernels import speed_up
-from modelshield.models.sampling.rows import Row, draw
+from modelshield.models.sampling.picking import picker
+from modelshield.models.sampling.rows import Row
 from modelshield.models.sampling.unpacked import decode_unpacked
 
 log = logging.getLogger(__name__)
@@ -61,13 +63,9 @@ class LocalModel:
         if not prompts:
             return
         texts = render(self.tokenizer, [prompt.messages for prompt in prompts], ask=True)
-        streams = [np.random.default_rng(prompt.seed) for prompt in prompts]
-
-        def pick(rows: Sequence[Row], logits: Tensor) -> list[int]:
-            return draw(logits, [streams[row.index].random() for row in rows], sampling).tolist()
-
         rows = self._rows(texts, sampling.max_new_tokens)
-        for row in self._decode(self._network, rows, pick, self._ends):
+        for row in self._decode(self._network, rows, picker(prompts, sampling), self._ends):
+            meter["reply_tokens"] += len(row.reply)
             yield row.index, row.reply
 
     def rank(self, choices: Sequence[Choice]) -> Iterator[tuple[int, list[str]]]:
@@ -133,6 +131,7 @@ class LocalModel:
                 *(cut, len(prompts), self._context, longest),
             )
         kept = [prompt[-longest:] for prompt in prompts]
+        meter["prompt_tokens"] += sum(map(len, kept))
         return [
             Row(index, prompt, min(max_new_tokens, self._context - len(prompt)))
             for index, prompt in enumerate(kept)

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from modelshield.models.interface import Sampling
+from modelshield.models.steering import Floats, Integers
 
 
 @dataclass
@@ -31,6 +33,17 @@ def draw(logits: Tensor, uniforms: Sequence[float], sampling: Sampling) -> Tenso
     tokens = _top(logits, sampling.top_k).sort().values
     places = _invert(logits.gather(1, tokens), uniforms, sampling.temperature)
     return tokens.gather(1, places)[:, 0]
+
+
+def candidates(logits: Tensor, sampling: Sampling) -> tuple[Integers, Floats]:
+    """The tokens that `draw` chooses among and their chances, on the host whatever the device."""
+    kept = 1 if sampling.temperature == 0 else sampling.top_k
+    if 0 < kept < logits.shape[1]:
+        top = _top(logits, kept).sort().values
+        tokens, logits = top.cpu().numpy(), logits.gather(1, top)
+    else:
+        tokens = np.broadcast_to(np.arange(logits.shape[1]), logits.shape)
+    return tokens, (logits.double() / (sampling.temperature or 1)).softmax(1).cpu().numpy()
 
 
 def _invert(logits: Tensor, uniforms: Sequence[float], temperature: float) -> Tensor:

@@ -1,0 +1,39 @@
+"""Picking each row's next token: by a plain draw, or as its prompt's watermark steers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from torch import Tensor
+
+from modelshield.cost import timed
+from modelshield.models.interface import Prompt, Sampling
+from modelshield.models.sampling.rows import Pick, Row, candidates, draw
+from modelshield.models.steering import Draft, Step
+
+
+def picker(prompts: Sequence[Prompt], sampling: Sampling) -> Pick:
+    """For rows whose indices are places in `prompts`, all of which have the same steering."""
+    streams = [np.random.default_rng(prompt.seed) for prompt in prompts]
+    steering = prompts[0].steering
+    if any(prompt.steering is not steering for prompt in prompts):
+        raise ValueError("prompts that are sampled together must share their steering")
+
+    def uniforms(rows: Sequence[Row]) -> list[float]:
+        return [streams[row.index].random() for row in rows]
+
+    if steering is None:
+        return lambda rows, logits: draw(logits, uniforms(rows), sampling).tolist()
+
+    drafts = [Draft(prompt.messages[-1]["content"], prompt.seed, []) for prompt in prompts]
+
+    def steered(rows: Sequence[Row], logits: Tensor) -> list[int]:
+        tokens, chances = candidates(logits, sampling)
+        writing = [drafts[row.index] for row in rows]
+        with timed("marking_seconds"):
+            places = steering.choose(Step(writing, tokens, chances, np.array(uniforms(rows))))
+        chosen: list[int] = tokens[np.arange(len(rows)), places].tolist()
+        for draft, token in zip(writing, chosen, strict=True):
+            draft.reply.append(token)
+        return chosen
+
+    return steered
