@@ -39,3 +39,17 @@ attacks:
   - {name: jailbreak, ratios: [1]}
 
 probe: {answers: 2}
+
+detection:
+  threshold:
+    human_texts:
+      - data/tweets.txt
+      - data/rt-polarity.pos
+      - {file: data/ag_news.csv, column: 3}
+      - {file: data/Sentences_50Agree.txt, encoding: latin-1, label_after: "@"}
+
+evaluation:
+  perplexity_model: openai-community/gpt2
+  perplexity_rows: 300
+  bertscore_model: distilbert/distilbert-base-uncased
+  bertscore_layer: 5

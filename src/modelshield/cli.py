@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from modelshield.commands.mark_options import add_claim_options, add_mark_options
 from modelshield.commands.protect_options import add_protect_options
 from modelshield.commands.serve_options import add_keys_options, add_serve_options
 from modelshield.commands.verify_options import add_verify_options
@@ -46,6 +47,10 @@ def _parser() -> argparse.ArgumentParser:
 
     verify = command("verify", "Test whether a suspect learned from the replies in a ledger.")
     add_verify_options(verify)
+
+    add_mark_options(command("mark", "Put a mark on a model's weights, and write its secret key."))
+
+    add_claim_options(command("claim", "Test whether a suspect descends from a marked model."))
 
     init = command("init", "Write a folder in which Snakemake runs an experiment.")
     init.add_argument("directory", type=Path, metavar="DIR")

@@ -80,9 +80,8 @@ class Config(Settings):
         students = [student.name for student in self.students]
         _refuse_repeats("students", students)
         _refuse_repeats("suspects", students + [suspect.name for suspect in self.suspects])
-        _refuse_repeats(
-            "schemes", [BASE, LEGITIMATE, EXTERNAL, *(scheme.title for scheme in self.schemes)]
-        )
+        taken = [BASE, LEGITIMATE, EXTERNAL, *self.evaluation.extra_schemes(self.schemes)]
+        _refuse_repeats("schemes", taken + [scheme.title for scheme in self.schemes])
         _refuse_repeats(
             "attacks",
             (f"{attack.title} at {ratio}" for attack in self.attacks for ratio in attack.ratios),
@@ -102,7 +101,7 @@ class Config(Settings):
     @property
     def links(self) -> list[Attack]:
         """Every attack that makes a corpus, at one ratio, with the earlier ones of its chain."""
-        listed = [*self.attacks, *getattr(self.comparison, "text_attacks", ())]
+        listed = [*self.attacks, *self.comparison.text_attacks]
         return [link for attack in listed for one in attack.at_each_ratio() for link in one.chain]
 
     def check_files(self) -> None:
@@ -110,7 +109,8 @@ class Config(Settings):
         files: list[tuple[str, Path | None]] = [
             *((f"datasets[{n}].file", dataset.file) for n, dataset in enumerate(self.datasets)),
             *((f"attacks: {link.title}", file) for link in self.links for file in link.files),
-            *(("detection.threshold.human_texts", f) for f in self.detection.threshold.human_texts),
+            *(self.ownership.files if self.ownership else []),
+            *(("detection.threshold.human_texts", f) for f in self.detection.threshold.files),
         ]
         for key, file in files:
             if file and not file.is_file():

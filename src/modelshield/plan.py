@@ -80,12 +80,14 @@ class Plan:
         self.config = config
         self.datasets = {dataset.name: dataset for dataset in config.datasets}
         self.schemes = {scheme.title: scheme for scheme in config.schemes}
+        # With those that get a ledger for Table I, and no students.
+        self.ledger_schemes = config.evaluation.extra_schemes(config.schemes) | self.schemes
         self.students = {student.name: student for student in config.students}
         self.attacks = {link.key: link for link in config.links}
         names = [config.victim.model, *(student.model for student in config.students)]
         names += [link.model for link in self.attacks.values() if isinstance(link, Paraphrase)]
-        names += getattr(config.evaluation, "models", ())
-        names += getattr(config.ownership, "models", ())
+        names += config.evaluation.models
+        names += config.ownership.models if config.ownership else []
         if config.detection.tokenizer:
             names.append(config.detection.tokenizer)
         self.models = {model_key(name): name for name in names if not is_url(name)}
@@ -117,7 +119,8 @@ class Plan:
         """What a run from nothing would ask of models behind an API."""
         config, victim = self.config, self.config.victim
         links = self.attacks.values()
-        ledgers = len(self.schemes) * (1 + sum(isinstance(link, Jailbreak) for link in links))
+        jailbreaks = sum(isinstance(link, Jailbreak) for link in links)
+        ledgers = len(self.ledger_schemes) + len(self.schemes) * jailbreaks
         # Replies for each question, and their length. The legitimate model's teacher gives one.
         replies = [
             ((victim.draws * ledgers + 1) * is_url(victim.model), victim.max_new_tokens),

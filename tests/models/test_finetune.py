@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from modelshield.models.loading import load
 from modelshield.models.tuning import student, trainer
 from modelshield.models.tuning.examples import tokenize
 from modelshield.models.tuning.finetune import finetune
-from modelshield.models.tuning.settings import Training
+from modelshield.models.tuning.settings import Training, last_epoch
 
 GPT2 = "distilbert/distilgpt2"
 ROWS = [
@@ -80,6 +81,16 @@ def train(model, folder, rows=ROWS, processes=1, seed=7, **settings):
 def saved_weights(folder, epoch):
     [file] = (folder / "out" / f"epoch-{epoch}").glob("*.safetensors")
     return load_file(file)
+
+
+@pytest.mark.parametrize("method", ["full", "lora"])
+def test_a_finished_student_can_be_trained_further(tiny, tmp_path, method):
+    settings = {"method": method, "learning_rate": 1e-2, "epochs": 2, "save_epochs": [1]}
+    first = train(tiny("llama"), tmp_path / "first", **settings)
+    second = train(last_epoch(tmp_path / "first/out"), tmp_path / "second", **settings)
+    assert second.loss_after < second.loss_before == first.loss_after < first.loss_before
+    shutil.rmtree(tmp_path / "first")
+    assert load(str(tmp_path / "second/out/epoch-2"), torch.float32)
 
 
 class Gradients(TrainerCallback):

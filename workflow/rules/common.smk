@@ -100,7 +100,7 @@ def victim_for(source):
 
 
 def scheme_for(source):
-    return Unmarked() if source == LEGITIMATE else plan.schemes[source.partition("+")[0]]
+    return Unmarked() if source == LEGITIMATE else plan.ledger_schemes[source.partition("+")[0]]
 
 
 def jailbreak_json(wildcards):

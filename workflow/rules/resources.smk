@@ -69,10 +69,14 @@ def training_resources():
     return model_resources(lambda w: plan.students[w.student].method, tokens)
 
 
-def model_step(name, *arguments):
+def offline_step(name, *arguments):
     """A compute node may have no network, and `fetch_model` has filled the cache."""
-    command = step(name, " ".join([*arguments, "--state", STATE]))
+    command = step(name, " ".join(arguments))
     return f"MODELSHIELD_GPUS={{resources.gpu}} HF_HUB_OFFLINE=1 {command}"
+
+
+def model_step(name, *arguments):
+    return offline_step(name, *arguments, "--state", STATE)
 
 
 def api_step(name, arguments):

@@ -23,7 +23,8 @@ PLAIN_TEMPLATE = (
 
 
 def load_tokenizer(model: str) -> PreTrainedTokenizerBase:
-    tokenizer = cast(PreTrainedTokenizerBase, AutoTokenizer.from_pretrained(model))
+    loaded = AutoTokenizer.from_pretrained(model, trust_remote_code=False)
+    tokenizer = cast(PreTrainedTokenizerBase, loaded)
     if tokenizer.chat_template is None:
         starts_with_bos = tokenizer.encode("a")[0] == tokenizer.bos_token_id
         tokenizer.chat_template = "{{ bos_token }}" * starts_with_bos + PLAIN_TEMPLATE

@@ -22,7 +22,9 @@ def load(model: str, dtype: torch.dtype) -> tuple[PreTrainedModel, PreTrainedTok
             return _load_adapter(folder, dtype)
         if not (folder / "config.json").exists():
             raise InputError(f"{model} is not a model: it has no config.json")
-        loaded = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, output_loading_info=True)
+        loaded = AutoModelForCausalLM.from_pretrained(
+            folder, dtype=dtype, output_loading_info=True, trust_remote_code=False
+        )
         network, report = cast(tuple[PreTrainedModel, dict[str, set[str]]], loaded)
         # transformers fills the gaps at random, and a suspect made of noise would look innocent.
         if report["missing_keys"]:
