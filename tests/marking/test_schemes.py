@@ -1,5 +1,6 @@
 import pytest
 
+from modelshield.keyed.keys import Key
 from modelshield.records.ledger import Draw
 from modelshield.schemes import Reply, Scheme
 from modelshield.schemes.self_watermark import INSTRUCTIONS, SelfWatermark
@@ -16,6 +17,7 @@ def finish(text, victim, question="Why is the sky blue?", **settings):
 def test_contract(name, victim):
     scheme = Scheme.model_validate({"name": name})
     assert Scheme.model_validate_json(scheme.model_dump_json()) == scheme
+    scheme = scheme.armed(Key(b"any"), tokenizer="unused", sample=[ANSWER])
     assert scheme.prompt("Why?")[-1] == {"role": "user", "content": "Why?"}
     replies = [Reply("Why?", ANSWER), Reply("Why?", "Because of Rayleigh."), Reply("Why?", "...")]
     draws = scheme.finish(replies, victim)

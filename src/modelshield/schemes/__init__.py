@@ -72,9 +72,9 @@ class Scheme(Plugin):
     def armed(self, key: Key, *, tokenizer: str = "", sample: Sequence[str] = ()) -> Self:
         """A copy that has what it `needs`, which its hooks find in `kit`."""
         if "logits" in self.needs and not tokenizer:
-            raise InputError(f"{self.title} needs the victim's tokenizer")
+            raise InputError(f"{self.title} needs the victim's tokenizer: give --tokenizer")
         if "sample" in self.needs and not sample:
-            raise InputError(f"{self.title} needs a sample of the victim's unmarked answers")
+            raise InputError(f"{self.title} needs the victim's unmarked answers: give --sample")
         # Built anew, so that nothing cached under another key comes along.
         copy = self.model_construct(
             **{name: getattr(self, name) for name in type(self).model_fields}
@@ -113,6 +113,11 @@ class Scheme(Plugin):
     def prompt(self, question: str) -> list[Message]:
         """The conversation that the victim is given."""
         return [{"role": "user", "content": question}]
+
+    @property
+    def instructs(self) -> bool:
+        """Whether the victim is given anything but the bare question."""
+        return self.prompt("?") != Scheme.prompt(self, "?")
 
     def can_hide_from(self, conversation: str) -> bool:
         """False has the proxy answer this conversation unmarked."""
