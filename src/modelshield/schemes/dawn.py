@@ -33,8 +33,8 @@ class Dawn(Scheme):
         said: dict[Query, set[str]] = defaultdict(set)
         for passage in passages:
             if passage.question:
-                own = _OPENERS.intersection(words(passage.text)).difference(words(passage.question))
-                said[passage.client, searchable(passage.question)] |= own
+                query = passage.client, searchable(passage.question)
+                said[query] |= _OPENERS.intersection(words(passage.text))
         outcomes = (self._outcome(query, found) for query, found in said.items() if found)
         return Signal(log10_tail(outcomes), len(said))
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from modelshield.schemes.wordlists import WordSet
-from modelshield.words import words as words_in
 
 # Code, an address or a compound such as large-scale is one piece, which no set holds.
 _PIECE = re.compile(
     r"(?s:```.*?(?:```|\Z))|`[^`\n]*`|\w+://\S*|[$#@/\\]*[^\W_]+(?:(?:[-.'’/\\@=]|_+)[^\W_]+)*"
 )
+_LETTERS = re.compile(r"[a-z]+")
 _NAME_GOES_ON = re.compile(r" [A-Z][a-z]")
 # What may stand between a word and its predecessor: spaces, emphasis and an opening quotation mark.
 _ADJOINING = re.compile(r"[\s*_\"“‘']+")
@@ -38,7 +38,8 @@ class Vocabulary:
 
     def mentioned(self, text: str) -> set[WordSet]:
         """The sets with a word anywhere in the text, in names and code too."""
-        return {self._places[word][0] for word in words_in(text) if word in self._places}
+        written = _LETTERS.findall(text.lower())
+        return {self._places[word][0] for word in written if word in self._places}
 
     def rewrite(self, text: str, choose: Callable[[Site], int]) -> str:
         """The text with the chosen word at each site, in the old one's case, after `a` or `an`."""
