@@ -17,10 +17,11 @@ schemes:
   - {name: kuditipudi}
 
 attacks:
-  - {name: replace, ratios: [0.3]}
+  - {name: subset, ratios: [0.25]}
 
 comparison:
   text_attacks:
+    - {name: replace, ratios: [0.3]}
     - {name: insert, ratios: [0.3]}
     - {name: delete, ratios: [0.3]}
     - name: paraphrase
@@ -32,6 +33,6 @@ probe: {answers: 2}
 
 evaluation:
   perplexity_model: openai-community/gpt2
-  perplexity_rows: 150
+  perplexity_rows: 200
 
 keep_weights: false
