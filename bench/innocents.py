@@ -1,54 +1,56 @@
-"""`python -m bench.innocents DRAW DRAW SUSPECT...`: false accusations of real, unrelated models.
+"""`python -m bench.innocents`: how often each test accuses real, unrelated models."""
 
-Each argument is a file of one model's answers to the same questions. The first two stand in for a
-victim's draws. No suspect can have seen coins that are tossed here.
-"""
-
-import sys
+from argparse import ArgumentParser
+from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 
 from bench.timing import print_row
-from modelshield.detection.bettors import bettors
-from modelshield.detection.docket import Docket
-from modelshield.detection.evidence import weigh
-from modelshield.detection.game import log_evidence
-from modelshield.detection.paper import draw_scores
-from modelshield.records.ledger import Draw, Row
+from modelshield.calibration.fresh_coins import retossed
+from modelshield.calibration.rates import rate
+from modelshield.detection.settings import PAPER_THRESHOLD
+from modelshield.records.ledger import Draw, Row, read_ledger
 from modelshield.records.pairs import read_answers
-from modelshield.records.testimony import Testimony
 
-TOSSES = 500
 LEVELS = [0.05, 0.01, 0.001, 1e-6]
 
 
-def main(files: list[Path]) -> None:
-    first, second = ({p.question: p.answer or "" for p in read_answers(f)} for f in files[:2])
+def as_draws(files: list[Path]) -> list[Row]:
+    first, second = ({p.question: p.answer or "" for p in read_answers(f)} for f in files)
     now = datetime.now(UTC)
     batch = {"client": "nobody", "asked_at": now, "answered_at": now + timedelta(seconds=1)}
-    docket = Docket(
-        [
-            Row(question=question, draws=[Draw(answer), Draw(second[question])], served=0, **batch)
-            for question, answer in first.items()
-            if question in second
-        ]
-    )
-    random, p_values = np.random.default_rng(0), []
-    suspects = [file for file in files[2:] if file not in files[:2]]
-    for file in suspects:
-        lineup = docket.seat(Testimony(read_answers(file)))
-        bets = list(bettors(weigh(lineup, draw_scores(lineup))))
-        coins = random.integers(2, size=(TOSSES, len(docket.rows)))
-        p_values += [np.exp(-log_evidence(bets, served)) for served in coins]
-    print(f"{len(docket.rows)} rows, {len(suspects)} suspects, {TOSSES} sets of coins each\n")
-    print_row("Level", "Accused", "Allowed, on average")
-    print_row("--:", "--:", "--:")
-    for level in LEVELS:
-        accused = sum(p <= level for p in p_values)
-        print_row(f"{level:g}", f"{accused} of {len(p_values):,}", f"{level * len(p_values):g}")
+    return [
+        Row(question=question, draws=[Draw(answer), Draw(second[question])], served=0, **batch)
+        for question, answer in first.items()
+        if question in second
+    ]
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--ledger", type=Path, help="one that no suspect can have seen")
+    source.add_argument("--draws", type=Path, nargs=2, default=[], help="two models' answers")
+    parser.add_argument("--control", type=Path, help="the answers of the KS test's base model")
+    parser.add_argument("--coins", type=int, default=500)
+    parser.add_argument("suspects", type=Path, nargs="+", help="each a model's answers")
+    given = parser.parse_args()
+    rows = read_ledger(given.ledger) if given.ledger else as_draws(given.draws)
+    control = given.control and read_answers(given.control)
+    random, found = np.random.default_rng(0), defaultdict(list)
+    for file in [file for file in given.suspects if file not in (*given.draws, given.control)]:
+        tests = retossed(rows, read_answers(file), control, PAPER_THRESHOLD, given.coins, random)
+        for test, log10_ps in tests.items():
+            found[test].append(log10_ps)
+    print_row("Test", "Level", "Models accused, by the first coins", "By all coins")
+    print_row("---", "--:", "--:", "--:")
+    for test, by_model in found.items():
+        for level in LEVELS:
+            samples = np.array(by_model)[:, 0], np.ravel(by_model)
+            print_row(test, f"{level:g}", *(str(rate(sample, level)) for sample in samples))
 
 
 if __name__ == "__main__":
-    main([Path(name) for name in sys.argv[1:]])
+    main()

@@ -53,3 +53,5 @@ evaluation:
   perplexity_rows: 300
   bertscore_model: distilbert/distilbert-base-uncased
   bertscore_layer: 5
+
+calibration: {coins: 500}

@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field, SerializeAsAny, ValidationError, field_validator, model_validator
 
 from modelshield.attacks import Attack
+from modelshield.calibration.settings import Calibration
 from modelshield.comparison.settings import Comparison
 from modelshield.deployment import Container
 from modelshield.detection.settings import Detection
@@ -69,6 +70,7 @@ class Config(Settings):
     probe: Probe = Probe()
     detection: Detection = Detection()
     evaluation: Evaluation = Evaluation()
+    calibration: Calibration | None = None
     comparison: Comparison = Comparison()
     ownership: Ownership | None = None
     keep_weights: bool = True
@@ -90,6 +92,13 @@ class Config(Settings):
         for link in self.links:
             if link != links[link.key]:
                 raise ValueError(f"attacks: two unlike attacks are {link.key!r}; give one a label")
+        return self
+
+    @model_validator(mode="after")
+    def _victim_can_carry_the_marks(self) -> Self:
+        for number, scheme in enumerate(self.schemes):
+            if fault := scheme.victim_fault(self.victim.model, self.victim):
+                raise ValueError(f"schemes[{number}]: {fault}")
         return self
 
     @model_validator(mode="after")
