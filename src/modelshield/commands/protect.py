@@ -8,6 +8,7 @@ from modelshield.commands.checked import from_options
 from modelshield.commands.protect_scheme import make_missing_key, scheme_from
 from modelshield.errors import InputError
 from modelshield.keyed.arming import arm
+from modelshield.keyed.keys import Key
 from modelshield.marking import Marker, Victim
 from modelshield.models.api.budget import describe_cost
 from modelshield.models.interface import ApiLimits
@@ -47,8 +48,11 @@ def run(
     if answerer.draws == 1 or answerer.temperature == 0 or answerer.top_k == 1:
         log.warning("These settings give no twins that differ, so the rows will prove nothing.")
     asked = [pair.question for pair in read_questions(questions, Columns(question=question_column))]
-    make_missing_key(chosen, key)
-    marker = Marker(answerer, arm(chosen, key, victim, sample), client)
+    # A dry run writes nothing, and any key that is new to the ledger gives the same count.
+    stand_in = Key(b"dry run") if dry_run and key and not key.exists() else None
+    if not stand_in:
+        make_missing_key(chosen, key)
+    marker = Marker(answerer, arm(chosen, stand_in or key, victim, sample), client)
     if dry_run:
         print(describe_cost(still_to_ask(asked, marker, ledger), marker.victim.sampling))
         return

@@ -1,13 +1,14 @@
 """Passages as the victim's tokens, laid end to end, and which of the tokens a test may count."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from modelshield.errors import InputError
 from modelshield.keyed.hashing import Hashes, bits
 from modelshield.models.steering import Draft, Integers
 from modelshield.schemes import Passage
@@ -23,10 +24,15 @@ _START = -1
 
 @cache
 def tokenizer_of(model: str) -> "Tokenizer":
-    from modelshield.models.chat import load_tokenizer
+    """Read without transformers, which takes seconds to import."""
+    from tokenizers import Tokenizer
+
     from modelshield.models.hub import locate
 
-    tokenizer: Tokenizer = load_tokenizer(str(locate(model))).backend_tokenizer
+    file = locate(model) / "tokenizer.json"
+    if not file.is_file():
+        raise InputError(f"{model} has no tokenizer.json, which a mark in the logits needs")
+    tokenizer = Tokenizer.from_file(str(file))
     tokenizer.no_padding()
     tokenizer.no_truncation()
     return tokenizer
@@ -42,12 +48,11 @@ def fold(*columns: Integers | Hashes) -> Hashes:
 
 def draft_contexts(drafts: Sequence[Draft], width: int) -> Hashes:
     """What `Tokens.contexts` will find for the tokens that these drafts are about to get."""
-    last = np.array([[_START] * (width + 1 - len(tail)) + tail for tail in _tails(drafts, width)])
-    return fold(*last.T)
-
-
-def _tails(drafts: Sequence[Draft], width: int) -> list[list[int]]:
-    return [draft.reply[-width:] if width else [] for draft in drafts]
+    padding = [_START] * (width + 1)
+    last = [
+        (padding + draft.reply[-width:])[-width - 1 :] if width else padding for draft in drafts
+    ]
+    return fold(*np.array(last).T)
 
 
 class Tokens:
@@ -69,21 +74,25 @@ class Tokens:
         ]
         return fold(np.full(len(self.ids), _START), *before)
 
-    @cached_property
-    def pairs(self) -> Hashes:
-        """A number for each token with its text and the token before it."""
-        return fold(self.contexts(1), self.owners, self.ids)
+    def runs(self, width: int) -> Hashes:
+        """A number for each token with its text and the `width` tokens before it."""
+        return fold(self.contexts(width), self.owners, self.ids)
 
 
 class Corpus(Tokens):
-    """Passages' tokens. `fresh` is false where one repeats a pair of tokens from its question."""
+    """Passages' tokens. A question may hold marked text, which an innocent model would echo.
 
-    def __init__(self, passages: Sequence[Passage], tokenizer: str) -> None:
+    So a token is not `fresh` if its question has it too, after the same `echo_context` tokens.
+    """
+
+    def __init__(self, passages: Sequence[Passage], tokenizer: str, echo_context: int = 0) -> None:
         super().__init__(encode(tokenizer, [passage.text for passage in passages]))
         self.questions = encode(tokenizer, [passage.question for passage in passages])
         self.fresh: Mask = np.ones(len(self.ids), dtype=np.bool_)
         if any(self.questions):
-            self.fresh = ~np.isin(self.pairs, Tokens(self.questions).pairs)
+            self.fresh = ~np.isin(
+                self.runs(echo_context), Tokens(self.questions).runs(echo_context)
+            )
 
     def once(self, units: Integers | Hashes, *, pooled: bool) -> Integers:
         """Places, in order, of each unit's first fresh token: in the corpus, or in each text."""

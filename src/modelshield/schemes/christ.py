@@ -6,6 +6,7 @@ a random key each bit's score is a standard exponential, and different openings 
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -52,7 +53,7 @@ class Christ(Scheme):
     def detect_each(self, passages: Sequence[Passage]) -> list[Signal]:
         return list(self._test(passages, pooled=False))
 
-    @property
+    @cached_property
     def _width(self) -> int:
         """Bits in a token's number."""
         return (tokenizer_of(self.kit.tokenizer).get_vocab_size() - 1).bit_length()
@@ -86,7 +87,7 @@ class Christ(Scheme):
         return places
 
     def _test(self, passages: Sequence[Passage], *, pooled: bool) -> Iterator[Signal]:
-        corpus = Corpus(passages, self.kit.tokenizer)
+        corpus = Corpus(passages, self.kit.tokenizer, echo_context=1)
         decode = tokenizer_of(self.kit.tokenizer).decode
         ones = (corpus.ids[:, None] >> np.arange(self._width)[::-1] & 1).astype(np.bool_)
         taken: set[str] = set()
@@ -112,6 +113,6 @@ class Christ(Scheme):
 
 def _least_of(log10_p: float, tests: int) -> float:
     """The chance that the least of so many independent p-values is this small."""
-    if log10_p < -12:
+    if log10_p < -9:
         return log10_p + math.log10(tests)
     return math.log10(1 - (1 - 10**log10_p) ** tests)

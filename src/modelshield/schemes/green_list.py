@@ -57,7 +57,7 @@ class GreenList(Scheme):
 
     def _colours(self, passages: Sequence[Passage], *, pooled: bool) -> tuple[Mask, Integers]:
         """Whether each counted pair is green, and where each passage's pairs start."""
-        corpus = Corpus(passages, self.kit.tokenizer)
+        corpus = Corpus(passages, self.kit.tokenizer, echo_context=min(self.context, 1))
         contexts = corpus.contexts(self.context)
         counted = corpus.once(fold(contexts, corpus.ids), pooled=pooled)
         return self._green(contexts[counted], corpus.ids[counted]), counted.searchsorted(
@@ -67,7 +67,9 @@ class GreenList(Scheme):
     def _test(self, green: Mask) -> Signal:
         if self.detector == "winmax":
             return Signal(_best_window(green, self.share), len(green))
-        return Signal(binomial_tail(np.count_nonzero(green), len(green), self.share), len(green))
+        return Signal(
+            binomial_tail(int(np.count_nonzero(green)), len(green), self.share), len(green)
+        )
 
 
 def _best_window(green: Mask, share: float) -> float:
