@@ -1,0 +1,17 @@
+"""Write the table of the ownership experiment, and its part of the report."""
+
+from pathlib import Path
+
+from pydantic import Json
+
+from modelshield.files import atomic
+from modelshield.ownership.findings import Trial
+from modelshield.ownership.summary import ownership_section, ownership_table
+from modelshield.records import jsonl
+
+
+def run(trials: Json[list[Path]], table: Path, section: Path) -> None:
+    rows = ownership_table([trial for path in trials for trial in jsonl.read(path, Trial)])
+    with atomic(table) as draft:
+        rows.to_csv(draft, sep="\t", index=False, float_format="%.5g")
+    jsonl.write(section, [ownership_section(rows)])

@@ -1,0 +1,34 @@
+"""Put one mark on one host, attack it in every way, and claim each suspect."""
+
+from pathlib import Path
+
+from pydantic import Json
+
+from modelshield.models.tuning.allocator import reusing_memory
+from modelshield.ownership.settings import AnyTrials, TextTrials
+from modelshield.ownership.testbeds import Testbed
+from modelshield.ownership.trials import run_trials
+from modelshield.records import jsonl
+from modelshield.steps.fetch_model import read_fetched
+
+
+def run(
+    trials: Json[AnyTrials],
+    mark: str,
+    alpha: float,
+    stream: str,
+    models: Json[list[Path]],
+    output: Path,
+) -> None:
+    testbed: Testbed
+    if isinstance(trials, TextTrials):
+        from modelshield.ownership.testbeds.text import Text
+
+        folders = {fetched.name: fetched.folder for fetched in map(read_fetched, models)}
+        testbed = Text(trials, folders, stream)
+    else:
+        from modelshield.ownership.testbeds.digits import Digits
+
+        testbed = Digits(trials.independent, stream)
+    with reusing_memory():
+        jsonl.write(output, list(run_trials(testbed, trials, mark, alpha, stream)))
