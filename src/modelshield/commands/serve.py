@@ -5,15 +5,17 @@ import os
 import socket
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
 from modelshield.commands.checked import from_options
+from modelshield.commands.protect_scheme import make_missing_key, scheme_from
 from modelshield.errors import InputError
+from modelshield.keyed.arming import arm
 from modelshield.models.api.endpoint import Endpoint
-from modelshield.models.interface import DEFAULT_LIMITS
-from modelshield.schemes import Scheme
+from modelshield.models.interface import DEFAULT_LIMITS, Sampling
 from modelshield.serve.app import make_app
 from modelshield.serve.keys import read_keys
 from modelshield.serve.settings import Serving
@@ -25,14 +27,25 @@ _IDLE_SECONDS = 75
 
 
 def run(
-    victim: str, scheme: str = "self-watermark", instruction: str | None = None, **options: object
+    victim: str,
+    scheme: str = "self-watermark",
+    instruction: str | None = None,
+    key: Path | None = None,
+    sample: Path | None = None,
+    **options: object,
 ) -> None:
     settings = from_options(Serving, **options)
-    marking = from_options(Scheme, name=scheme, instruction=instruction)
+    marking = scheme_from(scheme, instruction)
     endpoint = Endpoint.parse(victim, "victim")
+    if fault := marking.victim_fault(victim, Sampling()):
+        raise InputError(f"--scheme: {fault}; choose a scheme that needs only text")
     read_keys(settings.keys)
     if settings.ledger.is_file():
         raise InputError(f"--ledger: {settings.ledger} is a file, and the proxy writes to a folder")
+    make_missing_key(marking, key)
+    # A key cannot be sent to another process, so each worker reads it. Its faults show here first.
+    armed = partial(arm, marking, key, sample=sample)
+    armed()
     if not endpoint.model:
         from modelshield.models.api.remote import RemoteModel
 
@@ -44,7 +57,7 @@ def run(
         log.warning("These settings give no twins, so the rows will prove nothing.")
 
     config = uvicorn.Config(
-        partial(make_app, endpoint, marking, settings),
+        partial(make_app, endpoint, armed, settings),
         factory=True,
         workers=settings.workers,
         loop="uvloop",

@@ -1,7 +1,7 @@
 """The proxy's HTTP side: who is asking, how much they may send, and what an error looks like."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
@@ -24,13 +24,13 @@ from modelshield.serve.settings import Serving
 log = logging.getLogger(__name__)
 
 
-def make_app(endpoint: Endpoint, scheme: Scheme, settings: Serving) -> Starlette:
+def make_app(endpoint: Endpoint, armed: Callable[[], Scheme], settings: Serving) -> Starlette:
     keyring = Keyring(settings.keys)
     listed = {"id": endpoint.model, "object": "model", "created": 0, "owned_by": "owner"}
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Proxy]]:
-        proxy = Proxy(endpoint, scheme, settings)
+        proxy = Proxy(endpoint, armed(), settings)
         yield {"proxy": proxy}
         await proxy.upstream.close()
 

@@ -24,7 +24,8 @@ class Proxy:
     def __init__(self, endpoint: Endpoint, scheme: Scheme, settings: Serving) -> None:
         self._endpoint = endpoint
         self._scheme = scheme
-        self._described_scheme = scheme.model_dump(exclude={"label"})
+        self._described = {"scheme": scheme.model_dump(exclude={"label"})} | scheme.kit_ids
+        self._instructs = scheme.instructs
         self._settings = settings
         self._part = Part(settings.ledger)
         self.upstream = Upstream(endpoint)
@@ -45,18 +46,22 @@ class Proxy:
         requests = [secrets.token_hex(16) for _ in range(chat.n or 1)]
         drawing = Drawing(requests, self._scheme if marked else UNMARKED, draws)
         written: dict[Slot, Candidate] = {}
+        # Given no question, a scheme excuses no mention of its instruction as the client's words.
+        question = "" if self._instructs else chat.question
         for asked in drawing.rounds(PAID_ATTEMPTS, structured=settings.structured):
             written |= await self._draw(asked, chat, fixed, optional)
-            # Given no question, a scheme excuses no mention of itself as the client's own words.
             replies = {
-                slot: Reply("", _as_text(written[slot]), structured=bool(asked.schema))
+                slot: Reply(question, _as_text(written[slot]), bool(asked.schema), client)
                 for slot in asked.slots
             }
             drawing.settle(asked, replies, None)
         if drawing.unanswered:
             raise no_answer()
         ready = {
-            key: [_ready(draw, written[key, n], chat) for n, draw in enumerate(drawing.draws(key))]
+            key: [
+                _ready(draw, written[key, number], chat, instructed=self._instructs)
+                for number, draw in enumerate(drawing.draws(key))
+            ]
             for key in requests
         }
 
@@ -64,7 +69,7 @@ class Proxy:
             "max_new_tokens": length,
             "temperature": temperature,
             "draws": draws,
-            "scheme": self._described_scheme,
+            **self._described,
         }
         rows = [
             drawing.toss(
@@ -103,13 +108,15 @@ def _as_text(written: Candidate) -> str:
     return "\n".join(lines).strip()
 
 
-def _ready(draw: Draw, written: Candidate, chat: Chat) -> Served:
+def _ready(draw: Draw, written: Candidate, chat: Chat, *, instructed: bool) -> Served:
     """Make a draw final, and say how it would be served. Every draw gets this before the coin."""
     if chat.tools and (calls := written.message.tool_calls):
         return Served(written.message.content, [call.function for call in calls], "tool_calls")
+    # Only an instruction has the victim write more than the answer.
+    whole = _as_text(written) if instructed else draw.answer
     # The victim is not sent `stop`: it would cut a reply before the scheme could check it.
     if (kept := chat.until_stop(draw.answer)) != draw.answer:
         draw.answer, draw.words = kept, draw.words and present(draw.words, kept)
     # A limit that was reached in a part which we took off must not show.
-    cut = written.finish_reason if draw.answer == _as_text(written) else None
+    cut = written.finish_reason if draw.answer == whole else None
     return Served(draw.answer, [], cut if cut in ("length", "content_filter") else "stop")
