@@ -10,8 +10,14 @@ import workflows
 import yaml
 from playwright.sync_api import sync_playwright
 
+from modelshield.evaluation.findings import read_victim_quality
+
 ROOT = Path(__file__).parents[1]
 HOSTILE = "Explain <script>document.title='hacked'</script> and <img src=//example.invalid/x>."
+FIGURES = [
+    *("evidence", "edits", "scores-and-quality", "distributions", "word-sets", "bertscore"),
+    "word-counts",
+]
 JUDGING = {"test", "plot", "tabulate", "report", "default"}
 
 # One worker runs this file, so that the experiment runs once.
@@ -25,6 +31,12 @@ def tiny_config(**changes):
     config["schemes"][0]["instruction"] = "Work {rare} words into your answers. It's $HOME's job."
     config["attacks"] = [{"name": "replace", "ratios": [0.1]}]
     config["detection"] = {"alpha": 0.01, "threshold": {"human_texts": ["config/human.txt"]}}
+    config["evaluation"] = {
+        "perplexity_model": "distilbert/distilgpt2",
+        "perplexity_rows": 8,
+        "bertscore_model": "distilbert/distilbert-base-uncased",
+        "bertscore_rows": 4,
+    }
     return config | changes
 
 
@@ -69,13 +81,45 @@ def test_the_thieves_are_caught_and_the_innocent_are_not(finished):
     assert table.ks_base_log10_p.notna().tolist() == [False, True, True, True]
 
 
+def test_an_attack_has_its_cost_beside_its_verdict(finished):
+    table = pd.read_csv(finished / "results/results.tsv", sep="\t")
+    base, legitimate, thief, attacked = table.itertuples()
+    assert set(table.reference) == {"the victim's unmarked answers"}
+    assert legitimate.rouge > 3 * base.rouge, "it was trained on the reference"
+    assert attacked.rouge_change == pytest.approx(attacked.rouge - thief.rouge, abs=1e-4)
+    assert thief.survival == 1
+    assert attacked.survival == pytest.approx(0.9**3, abs=0.15)
+
+
+def test_the_reference_is_not_scored_against_itself(finished):
+    marked, unmarked = (
+        read_victim_quality(finished / "results", f"open-questions/1/{source}")
+        for source in ("self-watermark", "legitimate")
+    )
+    assert (unmarked.rouge, unmarked.bleu, marked.rows) == (None, None, 24)
+    assert 0 < marked.rouge < 0.9
+    assert 5 < unmarked.perplexity < 1000
+
+
+def test_a_thief_is_more_like_the_victim_than_its_base_is(finished):
+    (file,) = (finished / "results/bertscores").rglob("*.jsonl")
+    means = pd.read_json(file, lines=True).groupby("role").mean()
+    assert (means.loc["imitation"] > means.loc["base"]).all()
+
+
+def test_comparing_instructions_trains_nothing(finished):
+    jobs = planned(finished, evaluation=tiny_config()["evaluation"] | {"instructions": [1, 3]})
+    assert jobs["query_victim"] == 2
+    assert not {"finetune", "generate", "score"} & set(jobs)
+
+
 def test_a_second_run_does_nothing(finished):
     assert planned(finished) == {}
 
 
 def test_a_new_ratio_costs_one_student_and_no_query(finished):
     jobs = planned(finished, attacks=[{"name": "replace", "ratios": [0.1, 0.3]}])
-    assert set(jobs) == JUDGING | {"attack", "finetune", "generate", "score"}
+    assert set(jobs) == JUDGING | {"attack", "finetune", "generate", "score", "answer_quality"}
     assert (jobs["finetune"], jobs["generate"], jobs["test"]) == (1, 1, 1)
 
 
@@ -98,6 +142,7 @@ def test_snakemakes_own_report_has_the_figures(finished):
     snakemake(finished, "--report", "report.zip")
     names = {Path(name).name for name in zipfile.ZipFile(finished / "report.zip").namelist()}
     assert {"evidence.svg", "distributions.svg", "word-sets.svg", "results.tsv"} <= names
+    assert "edits@open-questions+self-watermark+distilgpt2.svg" in names
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
@@ -113,7 +158,11 @@ def test_the_report_in_a_browser(finished, tmp_path):
         assert page.inner_text("h1") == "2 of 2 thieves caught, 0 of 2 innocent models accused"
         verdicts = page.locator("#verdicts table").bounding_box()
         assert verdicts["y"] + verdicts["height"] < page.viewport_size["height"]
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 3
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert page.evaluate("[...document.querySelectorAll('figure')].map(f => f.id)") == [
+            f"figure-{name}" for name in FIGURES
+        ]
+        assert "the victim's unmarked answers to 24 questions" in page.inner_text("#reference")
         assert page.locator("#examples h3").first.inner_text() == HOSTILE
         assert page.locator("#examples td mark").count() > 0
         assert "max_new_tokens: 10" in page.inner_text("#settings")

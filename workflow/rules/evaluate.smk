@@ -33,10 +33,6 @@ def loot(wildcards):
     }
 
 
-def metric_step(name, arguments):
-    return f"MODELSHIELD_GPUS={{resources.gpu}} HF_HUB_OFFLINE=1 {step(name, arguments)}"
-
-
 rule answer_quality:
     input:
         unpack(loot),
@@ -106,7 +102,7 @@ if evaluation.perplexity_model:
             rows=evaluation.perplexity_rows,
             code=code("perplexity"),
         shell:
-            metric_step(
+            offline_step(
                 "perplexity",
                 "--served {input.served:q} --model {input.fetched:q} --rows {params.rows}"
                 " --output {output:q}",
@@ -143,7 +139,7 @@ if evaluation.bertscore_model:
             layer=evaluation.bertscore_layer or "",
             code=code("bertscore"),
         shell:
-            metric_step(
+            offline_step(
                 "bertscore",
                 "--ledger {input.ledger:q} --base {input.base:q} --imitation {input.imitation:q}"
                 " --model {input.fetched:q} --rows {params.rows} --layer {params.layer}"

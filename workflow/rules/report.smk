@@ -1,9 +1,14 @@
 import json
 
+from modelshield.evaluation.subjects import bertscore_thieves, ledger_keys
 from modelshield.fingerprints import files_digest
 
-FIGURES = ["evidence", "distributions", "word-sets"]
-CAPTIONS = Path(workflow.current_basedir.join("../report").get_path_or_uri(secret_free=True))
+FIGURES = [
+    *("evidence", "scores-and-quality", "distributions", "word-sets", "epochs", "bertscore"),
+    *("word-counts", "edits", "subset", "mix", "other-attacks"),
+]
+CAPTION_FOLDER = Path(workflow.current_basedir.join("../report").get_path_or_uri(secret_free=True))
+CAPTIONS = {name: (CAPTION_FOLDER / f"{name}.rst").read_text() for name in FIGURES}
 
 
 rule tabulate:
@@ -28,16 +33,16 @@ rule tabulate:
 rule plot:
     input:
         FINDINGS,
+        [f"results/bertscores/{thief.answers_key}.jsonl" for thief in bertscore_thieves(plan)],
     output:
-        [
-            report(
-                f"results/figures/{name}.svg",
-                caption=f"../report/{name}.rst",
-                category="Figures",
-                labels={"figure": name},
-            )
-            for name in FIGURES
-        ],
+        # Which figures there are depends on the results: not every scheme has watermark words.
+        report(
+            directory("results/figures"),
+            patterns=["{figure}.svg"],
+            caption="../report/figure.rst",
+            category="Figures",
+            labels={"figure": "{figure}"},
+        ),
     log:
         "results/logs/plot.log",
     localrule: True
@@ -47,6 +52,7 @@ rule plot:
         mem_mb=2000,
     params:
         config=config_json,
+        captions=CAPTIONS,
         code=code("plot"),
     shell:
         step("plot", "--config {params.config:q} --results results")
@@ -56,8 +62,8 @@ rule report:
     input:
         FINDINGS,
         SECTIONS,
-        expand("results/figures/{figure}.svg", figure=FIGURES) if plan.suspects else [],
-        "results/results.tsv" if plan.suspects else [],
+        ["results/figures", "results/results.tsv"] if plan.suspects else [],
+        expand("results/quality/ledgers/{key}.json", key=ledger_keys(plan)),
         [fetched(model) for model in plan.models.values()],
         [
             f"results/students/{suspect.student_key}/training.json"
@@ -75,7 +81,7 @@ rule report:
         mem_mb=2000,
     params:
         config=config_json,
-        captions=json.dumps({name: (CAPTIONS / f"{name}.rst").read_text() for name in FIGURES}),
+        captions=json.dumps(CAPTIONS),
         sections=json.dumps(SECTIONS),
         code=code("report"),
         template=files_digest("report/pages/*"),

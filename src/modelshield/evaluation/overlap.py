@@ -32,7 +32,7 @@ def rouge(answers: Sequence[str], references: Sequence[str]) -> float:
 def bleu(answers: Sequence[str], references: Sequence[str]) -> float:
     """BLEU-4 of the whole corpus, from 0 to 1."""
     said, wanted = ([_UNSPACED.sub(r" \g<0> ", t) for t in side] for side in (answers, references))
-    return BLEU(force=True).corpus_score(said, [wanted]).score / 100
+    return float(BLEU(force=True).corpus_score(said, [wanted]).score) / 100
 
 
 def survival(served: Iterable[Pair], trained_on: Iterable[Pair]) -> float | None:

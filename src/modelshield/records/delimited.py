@@ -47,7 +47,7 @@ def delimited_rows(
                 f"a text with {delimiter!r} or a line break in it needs double quotes around it"
             )
             raise bad_line(path, number, cause)
-        if cells[:width] != header:  # Files that were joined repeat their header.
+        if not has_header or cells[:width] != header:  # Joined files repeat their header.
             yield number, dict(zip(header, cells, strict=False))
 
 

@@ -73,9 +73,10 @@ def _lines(file: _TextFile, longest: int = -1) -> Iterator[str]:
             while line := text.readline(longest):
                 yield line
                 number += line.endswith("\n")
-        except UnicodeDecodeError as error:
-            # The decoder reads ahead, so the bad byte may lie some lines further on.
-            number += error.object.count(b"\n", 0, error.start)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                # The decoder reads ahead, so the bad byte may lie some lines further on.
+                number += error.object.count(b"\n", 0, error.start)
             cause = f"this is not {file.encoding} text; save it as {file.encoding}"
             raise bad_line(file.path, number, cause) from error
 

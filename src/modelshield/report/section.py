@@ -23,4 +23,8 @@ def address(figure: "Figure") -> str:
     """The figure as the source of an image, so that the page needs no other file."""
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    return svg_address(svg.getvalue())
+
+
+def svg_address(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
