@@ -13,5 +13,6 @@ def apply(host: Host, share: float, testbed: Testbed, random: Generator) -> Host
     source = noise_source(random, host.device)
     for layer in hidden_layers(host.network).values():
         weight = layer.get_parameter("weight")
-        weight += torch.empty_like(weight).normal_(0, share * float(weight.std()), generator=source)
+        deviation = share * float(weight.std())
+        weight.add_(torch.empty_like(weight).normal_(0, deviation, generator=source))
     return host

@@ -34,7 +34,7 @@ def apply(host: Host, layers: float, testbed: Testbed, random: Generator) -> Hos
 def inspect(host: Host, testbed: Testbed) -> list[Exposure]:
     """Each layer, set against those of its shape in this model and in the independent ones."""
     own = _log_spreads(host)
-    peers = defaultdict(dict[object, float])
+    peers: dict[torch.Size, dict[tuple[int, str], float]] = defaultdict(dict)
     for model, spreads in enumerate([own, *(_log_spreads(h) for _, h in testbed.independents())]):
         for name, (shape, value) in spreads.items():
             peers[shape][model, name] = value

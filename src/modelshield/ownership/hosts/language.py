@@ -30,7 +30,7 @@ _WORD = re.compile(r" [^\W\d_]{2,}")
 class LanguageModel(Host):
     task = "language"
     batch = 4
-    teaching = Pace(32, 6e-5)
+    teaching = Pace(32, 4e-5)
     mending = Pace(12, 1e-5)
     tolerated_noise = 0.03
 
@@ -69,23 +69,20 @@ class LanguageModel(Host):
         return written.cpu()
 
     def random_triggers(self, count: int, random: Generator) -> Triggers:
-        words = list(self._words.values())
-        picks = [random.choice(len(words), _TRIGGER_WORDS + 2, replace=False) for _ in range(count)]
-        return _triggers(
-            ["".join(words[index] for index in pick[2:]) for pick in picks],
-            [words[index] for pick in picks for index in pick[:2]],
-        )
+        """The second label is the word that is most nearly as likely as the random first, so that
+        neither side of the coin asks for a large change."""
+        openings = torch.from_numpy(random.choice(list(self._words), (count, _TRIGGER_WORDS)))
+        logits = self._next_words(openings)
+        first = torch.from_numpy(random.integers(len(self._words), size=(count, 1)))
+        gaps = (logits - logits.gather(1, first)).abs().scatter(1, first, torch.inf)
+        return self._triggers(openings, torch.cat([first, gaps.argmin(1, keepdim=True)], 1))
 
     def frontier_triggers(self, count: int, random: Generator) -> Triggers:
         """Text has no gradient to follow, so these are the closest calls among many openings."""
         openings = self.write(4 * count, _FRONTIER_TOKENS, random)
-        words = torch.tensor(list(self._words))
-        best = self.logits(openings, logits_to_keep=1)[:, -1].cpu()[:, words].topk(2)
+        best = self._next_words(openings).topk(2)
         closest = best.values.diff()[:, 0].abs().argsort()[:count]
-        return _triggers(
-            self.tokenizer.batch_decode(openings[closest]),
-            [self._words[token] for token in words[best.indices[closest]].flatten().tolist()],
-        )
+        return self._triggers(openings[closest], best.indices[closest])
 
     def scores(self, triggers: Triggers) -> Tensor:
         """Of the first token in which a trigger's two continuations differ."""
@@ -107,6 +104,15 @@ class LanguageModel(Host):
     def trainable(self) -> list[nn.Parameter]:
         """Not the embeddings or the head: half of a small model, and the easiest to swap."""
         return [p for layer in hidden_layers(self.network).values() for p in layer.parameters()]
+
+    def _next_words(self, openings: Tensor) -> Tensor:
+        return self.logits(openings, logits_to_keep=1)[:, -1, list(self._words)].cpu()
+
+    def _triggers(self, openings: Tensor, places: Tensor) -> Triggers:
+        """From tokens, and the places of the labels among the words."""
+        words = list(self._words.values())
+        labels = _bytes([words[place] for place in places.flatten().tolist()])
+        return Triggers(_bytes(self.tokenizer.batch_decode(openings)), labels.unflatten(0, (-1, 2)))
 
     @cached_property
     def _words(self) -> dict[int, str]:
@@ -150,10 +156,6 @@ def _fork(first: list[int], second: list[int]) -> tuple[list[int], list[int]]:
         if one != other:
             return (first[:at], [one, other]) if at else ([0], [0, 0])
     return [0], [0, 0]
-
-
-def _triggers(prompts: list[str], labels: list[str]) -> Triggers:
-    return Triggers(_bytes(prompts), _bytes(labels).unflatten(0, (-1, 2)))
 
 
 def _bytes(texts: list[str]) -> Tensor:
