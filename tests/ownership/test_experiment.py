@@ -1,8 +1,10 @@
+import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
+from pydantic import validate_call
 from workflows import job_counts, snakemake
 
 from modelshield.config import load_config
@@ -69,8 +71,12 @@ def test_a_language_model_goes_through_every_attack_to_the_report(small_model, q
         attacks=[{"name": name, "strengths": [strengths.get(name, 2)]} for name in ATTACKS],
     )
     rows, table, section = (tmp_path / name for name in ("rows", "table", "section"))
-    ownership_trials.run(trials, "uchida", 1e-6, "tests", records, rows)
-    ownership_report.run([rows], table, section)
+    # Through validation, as the command line of a step goes.
+    paths = [json.dumps(list(map(str, files))) for files in (records, [rows])]
+    validate_call(ownership_trials.run)(
+        trials.model_dump_json(), "uchida", 1e-6, "tests", paths[0], rows
+    )
+    validate_call(ownership_report.run)(paths[1], table, section)
     results = pd.read_csv(table, sep="\t")
     missed = results[(results.role == "stolen") & (results.verdict != "stolen")]
     assert set(missed.attack) == {"distil", "overwrite"}

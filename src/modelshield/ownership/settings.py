@@ -105,11 +105,10 @@ class TextTrials(Trials):
         return self
 
 
-AnyTrials = Annotated[DigitsTrials | TextTrials, Field(discriminator="task")]
-
-
 class Ownership(Settings):
-    hosts: list[AnyTrials] = Field(min_length=1)
+    hosts: list[Annotated[DigitsTrials | TextTrials, Field(discriminator="task")]] = Field(
+        min_length=1
+    )
 
     @property
     def models(self) -> list[str]:
