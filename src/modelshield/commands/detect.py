@@ -1,5 +1,6 @@
 """`modelshield detect`."""
 
+import sys
 from pathlib import Path
 
 import msgspec
@@ -35,4 +36,5 @@ def run(
     armed = arm(chosen, key, tokenizer, sample)
     passages = read_passages(texts, Columns(question=question_column, answer=text_column), client)
     found = screen(armed, passages, level)
-    print(msgspec.json.encode(found).decode() if json else in_plain_words(found))
+    written = msgspec.json.encode(found) if json else in_plain_words(found).encode()
+    sys.stdout.buffer.write(written + b"\n")
