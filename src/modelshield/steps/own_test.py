@@ -1,0 +1,36 @@
+"""Put a scheme's own test to a suspect's answers, or to a corpus."""
+
+from pathlib import Path
+
+from pydantic import Json
+
+from modelshield.comparison.findings import OwnTest
+from modelshield.keyed.arming import arm
+from modelshield.records import jsonl
+from modelshield.records.pairs import Pair
+from modelshield.schemes import Passage, Scheme
+from modelshield.steps.fetch_model import read_fetched
+from modelshield.steps.query_victim import CLIENT
+
+
+def run(
+    texts: Path,
+    scheme: Json[Scheme],
+    output: Path,
+    each: bool = False,
+    key: Path | None = None,
+    sample: Path | None = None,
+    victim: Path | None = None,
+) -> None:
+    """`victim` is the record of its download, for a scheme that needs its tokenizer."""
+    armed = arm(scheme, key, read_fetched(victim).folder if victim else "", sample)
+    passages = [Passage(p.answer or "", p.question, CLIENT) for p in jsonl.read(texts, Pair)]
+    finding = OwnTest(
+        armed.detect(passages),
+        {
+            other.title.removeprefix(f"{scheme.title}-"): other.detect(passages)
+            for other in armed.other_detectors()
+        },
+        [signal.log10_p for signal in armed.detect_each(passages)] if each else [],
+    )
+    jsonl.write(output, [finding])
