@@ -11,8 +11,13 @@ from modelshield.models.steering import Floats
 
 Hashes = NDArray[np.uint64]
 
-_STRIDE = np.uint64(0x9E3779B97F4A7C15)
-_ROUNDS = ((30, np.uint64(0xBF58476D1CE4E5B9)), (27, np.uint64(0x94D049BB133111EB)))
+# As arrays, since NumPy would convert a number at every use, which takes longer than a small step.
+_STRIDE, _FIRST, _SECOND, _12, _27, _30, _31 = (
+    np.array(constant, dtype=np.uint64)
+    for constant in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 12, 27, 30, 31)
+)
+_ONE_POINT = np.array(1.0).view(np.uint64)
+_NEARLY_ONE = np.array(1 - 2.0**-53)
 
 
 class Hasher:
@@ -33,17 +38,20 @@ def bits(seeds: Hashes, places: ArrayLike) -> Hashes:
 
 def uniforms(seeds: Hashes, places: ArrayLike) -> Floats:
     """As `bits`, strictly between 0 and 1."""
-    return ((bits(seeds, places) >> 12).view(np.int64) + 0.5) * 2.0**-52
+    # 52 of the bits are the fraction of a float between 1 and 2.
+    drawn: Floats = (bits(seeds, places) >> _12 | _ONE_POINT).view(np.float64) - _NEARLY_ONE
+    return drawn
 
 
 def _unsigned(values: ArrayLike) -> Hashes:
-    return np.atleast_1d(values).astype(np.uint64)
+    return np.array(values, ndmin=1, copy=None).astype(np.uint64)
 
 
 def _mix(state: Hashes) -> Hashes:
     """Overwrites its argument."""
-    for shift, factor in _ROUNDS:
-        state ^= state >> shift
-        state *= factor
-    state ^= state >> 31
+    state ^= state >> _30
+    state *= _FIRST
+    state ^= state >> _27
+    state *= _SECOND
+    state ^= state >> _31
     return state

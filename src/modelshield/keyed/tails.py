@@ -24,7 +24,7 @@ def binomial_tails(trials: int, chance: float) -> NDArray[np.float64]:
     masses = factorials[-1] - factorials - factorials[::-1]
     masses += hits * math.log(chance) + hits[::-1] * math.log1p(-chance)
     tails: NDArray[np.float64] = np.logaddexp.accumulate(masses[::-1])[::-1]
-    return (tails - tails[0]) / LN10
+    return np.asarray((tails - tails[0]) / LN10)
 
 
 def gamma_tail(total: ArrayLike, terms: ArrayLike) -> NDArray[np.float64]:
@@ -36,7 +36,7 @@ def gamma_tail(total: ArrayLike, terms: ArrayLike) -> NDArray[np.float64]:
     with np.errstate(divide="ignore", invalid="ignore"):
         # Where floats end, the tail's series is bounded by a geometric one, which it nearly is.
         far = (n - 1) * np.log(x) - x - gammaln(n) - np.log1p((1 - n) / x)
-        return np.where(direct > 1e-300, np.log(direct), far) / LN10
+        return np.asarray(np.where(direct > 1e-300, np.log(direct), far) / LN10)
 
 
 def signs_tail(total: float, squares: float) -> float:

@@ -42,7 +42,7 @@ def fold(*columns: Integers | Hashes) -> Hashes:
     """One number for each row of these columns. No key is involved."""
     folded = np.zeros(len(columns[0]), dtype=np.uint64)
     for column in columns:
-        folded = bits(folded ^ 1, column)
+        folded = bits(folded ^ np.uint64(1), column)
     return folded
 
 

@@ -49,5 +49,5 @@ class Steering(Protocol):
 def invert(weights: Floats, uniforms: Floats) -> Integers:
     """For each row, the place at which its cumulative share of the weight passes its uniform."""
     mass = weights.cumsum(1)
-    places: Integers = (mass <= uniforms[:, None] * mass[:, -1:]).sum(1)
+    places: Integers = (mass > uniforms[:, None] * mass[:, -1:]).argmax(1)
     return places

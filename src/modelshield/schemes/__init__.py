@@ -66,6 +66,8 @@ class Kit:
 
 class Scheme(Plugin):
     needs: ClassVar[frozenset[Need]] = frozenset()
+    # Whether, over keys, a reply is distributed just as an unmarked one.
+    keeps_distribution: ClassVar[bool] = False
 
     _kit: Kit | None = PrivateAttr(default=None)
 

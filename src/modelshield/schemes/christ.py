@@ -25,6 +25,7 @@ _TOKENS_READ = 4096
 
 class Christ(Scheme):
     needs = frozenset({"key", "logits"})
+    keeps_distribution = True
 
     name: str = "christ"
     # Two replies share an opening, and so their randomness, with a chance of at most 2 ** -this.

@@ -52,7 +52,7 @@ class Ginsew(Scheme):
         return Hasher(self.kit.key, "ginsew")
 
     def _in_first_half(self, tokens: Integers) -> Mask:
-        return bits(self._hasher.seeds(0), tokens) >> 63 == 0
+        return bits(self._hasher.seeds(0), tokens) < np.uint64(2**63)
 
     def _wave(self, inputs: Integers) -> Floats:
         return np.cos(self.frequency * uniforms(self._hasher.seeds(1), inputs))
@@ -72,26 +72,19 @@ class Ginsew(Scheme):
         owners, tokens = corpus.owners[counted], corpus.ids[counted]
         group = group_of[owners]
         _, first, sign_of = np.unique(fold(group, tokens), return_index=True, return_inverse=True)
-        weights = np.bincount(sign_of, waves[owners])
+        # A token has one sign however often it comes, so the commonest must not drown the rest.
+        weights = np.bincount(sign_of, waves[owners]) / np.sqrt(np.bincount(sign_of))
         signed = np.where(self._in_first_half(tokens[first]), weights, -weights)
-        totals, squares = (
-            np.bincount(group[first], terms, groups) for terms in (signed, signed**2)
-        )
-        return [
-            Signal(
-                min(0.0, signs_tail(abs(total), square) + math.log10(2))
-                if either
-                else signs_tail(total, square),
-                scored,
-            )
-            for total, square, either, scored in zip(
-                totals.tolist(),
-                squares.tolist(),
-                blind,
-                np.bincount(group, minlength=groups).tolist(),
-                strict=True,
-            )
-        ]
+        totals = np.bincount(group[first], signed, groups)
+        squares = np.bincount(group[first], signed**2, groups)
+        tails = map(_tail, totals.tolist(), squares.tolist(), blind.tolist())
+        return list(map(Signal, tails, np.bincount(group, minlength=groups).tolist()))
+
+
+def _tail(total: float, squares: float, either_way: bool) -> float:
+    if either_way:
+        return min(0.0, signs_tail(abs(total), squares) + math.log10(2))
+    return signs_tail(total, squares)
 
 
 def _inputs(questions: list[list[int]]) -> Integers:

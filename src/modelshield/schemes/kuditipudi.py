@@ -7,7 +7,7 @@ leaves a reply's distribution as it was.
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
@@ -17,38 +17,34 @@ from modelshield.keyed.alignment import Ratios, log_evidence
 from modelshield.keyed.hashing import Hasher, Hashes, bits, uniforms
 from modelshield.keyed.tails import LN10
 from modelshield.keyed.tokens import Corpus
-from modelshield.models.steering import Floats, Integers, Step, invert
+from modelshield.models.steering import Draft, Floats, Integers, Step, invert
 from modelshield.schemes import Passage, Scheme, Signal
 from modelshield.streams import derive_seed
 
-# The detector reads a uniform's first bits.
-_BITS = 10
+# The detector reads a token's uniform to so many bits, and rounds a target to so many parts.
+_BITS, _TARGETS = 10, 64
 # It cannot know a token's chance, so it mixes over one in so many. 1 also stands for a replacement.
-_ODDS = {1: 0.5, 2: 0.22, 4: 0.14, 12: 0.09, 40: 0.05}
+_ODDS = {1: 0.35, 2: 0.3, 4: 0.17, 12: 0.11, 40: 0.07}
 # Shares of a corpus's texts that may carry the mark.
 _SHARES = np.array([0.01, 0.1, 0.5, 0.95])
 
 
 class Kuditipudi(Scheme):
     needs = frozenset({"key", "logits"})
+    keeps_distribution = True
 
     name: str = "kuditipudi"
     sampler: Literal["exp", "its"] = "exp"
     key_length: int = Field(default=256, ge=4, le=4096)
 
     def choose(self, step: Step) -> Integers:
-        for draft in step.drafts:
-            if not draft.notes:
-                draft.notes["shift"] = derive_seed("shift", draft.seed) % self.key_length
-        at = np.array([draft.notes["shift"] + len(draft.reply) for draft in step.drafts])
-        at %= self.key_length
-        drawn = uniforms(self._steps[at, None], step.tokens)
+        at = np.array([self._place(draft) for draft in step.drafts])
+        drawn = uniforms(self._steps.take(at)[:, None], step.tokens)
         if self.sampler == "exp":
             places: Integers = (step.chances / np.log(drawn)).argmin(1)
             return places
-        order = drawn.argsort(1)
-        ranks = invert(np.take_along_axis(step.chances, order, 1), self._targets[at])
-        return order[np.arange(len(order)), ranks]
+        rows, order = np.arange(len(at)), drawn.argsort(1)
+        return order[rows, invert(step.chances[rows[:, None], order], self._targets.take(at))]
 
     def detect(self, passages: Sequence[Passage]) -> Signal:
         """Texts share tokens, so their evidence may be averaged, or multiplied over new tokens."""
@@ -71,22 +67,17 @@ class Kuditipudi(Scheme):
         counted = corpus.once(corpus.ids, pooled=pooled)
         return log_evidence(corpus, counted, self.key_length, self._ratios), counted
 
+    def _place(self, draft: Draft) -> int:
+        """The step of the key for a draft's next token."""
+        if not draft.notes:
+            draft.notes["shift"] = derive_seed("shift", draft.seed)
+        return (int(draft.notes["shift"]) + len(draft.reply)) % self.key_length
+
     def _ratios(self, tokens: Integers) -> Ratios:
         cells = (bits(self._steps, tokens[:, None]) >> (64 - _BITS)).view(np.int64)
-        if self.sampler == "its":
-            cells += np.arange(self.key_length) << _BITS
-        return self._densities.take(cells)
-
-    @cached_property
-    def _densities(self) -> Ratios:
-        """Of a marked token's uniform, against an unmarked one's. For ITS, a row for each step."""
-        value = (np.arange(1 << _BITS) + 0.5) / (1 << _BITS)
-        # EXP's winner is the largest of so many uniforms. ITS's is the one nearest to the target.
-        target = self._targets[:, None] if self.sampler == "its" else np.ones((1, 1))
-        shape = value**target * (1 - value) ** (1 - target)
-        parts = [(shape ** (odds - 1), weight) for odds, weight in _ODDS.items()]
-        mixed = np.sum([weight * part / part.mean(1, keepdims=True) for part, weight in parts], 0)
-        return np.asarray(mixed, dtype=np.float32)
+        rows = (self._targets * _TARGETS).round().astype(int) if self.sampler == "its" else _TARGETS
+        ratios: Ratios = _densities().take(cells + (rows << _BITS))
+        return ratios
 
     @cached_property
     def _steps(self) -> Hashes:
@@ -96,6 +87,20 @@ class Kuditipudi(Scheme):
     def _targets(self) -> Floats:
         seed = Hasher(self.kit.key, "kuditipudi targets").seeds(0)
         return uniforms(seed, np.arange(self.key_length))
+
+
+@cache
+def _densities() -> Ratios:
+    """Of a marked token's uniform against an unmarked one's, for targets from 0 to 1.
+
+    ITS takes, of some uniforms, one that is near its target. EXP takes the largest: a target of 1.
+    """
+    value = (np.arange(1 << _BITS) + 0.5) / (1 << _BITS)
+    target = np.linspace(0, 1, _TARGETS + 1)[:, None]
+    shape = value**target * (1 - value) ** (1 - target)
+    parts = [(shape ** (odds - 1), weight) for odds, weight in _ODDS.items()]
+    mixed = np.sum([weight * part / part.mean(1, keepdims=True) for part, weight in parts], 0)
+    return np.asarray(mixed, dtype=np.float32)
 
 
 def _log_mean(logs: Floats) -> float:

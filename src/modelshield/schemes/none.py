@@ -4,4 +4,6 @@ from modelshield.schemes import Scheme
 
 
 class Unmarked(Scheme):
+    keeps_distribution = True
+
     name: str = "none"
