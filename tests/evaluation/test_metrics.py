@@ -9,6 +9,7 @@ from modelshield.evaluation.findings import Quality
 from modelshield.evaluation.overlap import bleu, rouge, survival
 from modelshield.evaluation.perplexity import perplexity
 from modelshield.evaluation.recall import Band, word_recall
+from modelshield.evaluation.settings import Evaluation
 from modelshield.models.loading import load
 from modelshield.records import jsonl
 from modelshield.records.pairs import Pair
@@ -71,6 +72,11 @@ def test_the_data_sets_answers_are_the_reference_when_it_has_any(tmp_path):
     quality.run(unmarked, questions, unmarked, output)
     found = jsonl.read_one(output, Quality)
     assert (found.reference, found.rows, found.rouge) == ("the data set's answers", 1, 0.5)
+
+
+def test_a_metrics_model_cannot_be_an_api():
+    with pytest.raises(ValueError, match="give a folder or a Hub name"):
+        Evaluation(perplexity_model="http://127.0.0.1/v1")
 
 
 def test_perplexity_weighs_every_token_alike():

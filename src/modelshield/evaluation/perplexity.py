@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import torch
+from torch.nn.functional import cross_entropy
 
 from modelshield.models.chat import encode
 from modelshield.models.device import pick_device
@@ -24,5 +25,6 @@ def perplexity(model: str, texts: Sequence[str]) -> float:
     with torch.inference_mode():
         for row in progress(rows, len(rows), "replies"):
             tokens = torch.tensor([row], device=device)
-            loss += network(tokens, labels=tokens, use_cache=False).loss.item() * (len(row) - 1)
+            logits = network(tokens[:, :-1], use_cache=False).logits
+            loss += cross_entropy(logits[0], tokens[0, 1:], reduction="sum").item()
     return math.exp(loss / sum(len(row) - 1 for row in rows))

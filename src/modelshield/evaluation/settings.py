@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt, field_validator
 
+from modelshield.models.interface import is_url
 from modelshield.schemes import Scheme
 from modelshield.schemes.self_watermark import SelfWatermark
 from modelshield.settings import Settings
@@ -13,12 +14,19 @@ from modelshield.settings import Settings
 class Evaluation(Settings):
     # Of the paper's Table I. Each gets a ledger, and no student.
     instructions: list[Literal[1, 2, 3, 4, 5, 6]] = []
-    perplexity_model: str | None = Field(default=None, pattern=r"^[^:]+$")
+    perplexity_model: str | None = None
     perplexity_rows: PositiveInt = 500
-    bertscore_model: str | None = Field(default=None, pattern=r"^[^:]+$")
+    bertscore_model: str | None = None
     bertscore_rows: PositiveInt = 200
     # The model's last, unless given.
     bertscore_layer: PositiveInt | None = None
+
+    @field_validator("perplexity_model", "bertscore_model")
+    @classmethod
+    def _has_weights(cls, model: str | None) -> str | None:
+        if model and is_url(model):
+            raise ValueError("give a folder or a Hub name; a model behind an API cannot be read")
+        return model
 
     @property
     def models(self) -> list[str]:

@@ -64,9 +64,14 @@ def read_answers(path: Path, columns: Columns = USUAL_COLUMNS) -> list[Pair]:
 
 def read_texts(path: Path, column: str | int | None = None, encoding: str = UTF8) -> list[str]:
     """Read a corpus, leaving out empty texts. A numbered column is of a table without a header."""
-    how = "name the `column` to read or, if the table has no header, give its number"
+    has_header = not isinstance(column, int)
+    how = (
+        "name the `column` to read or, if the table has no header, give its number"
+        if has_header
+        else "correct `column`, or remove any title above the rows"
+    )
     wanted = Wanted("text", fields.HUMAN_TEXTS, None if column is None else str(column), how)
-    rows = _rows(path, wanted, encoding=encoding, has_header=not isinstance(column, int))
+    rows = _rows(path, wanted, encoding=encoding, has_header=has_header)
     find = cache(wanted.find)
 
     def read(row: Row) -> list[str]:

@@ -12,6 +12,7 @@ from modelshield.report.palette import COLOURS
 from modelshield.report.study import Kind, grouped
 
 _MOST_POINTS = 2000
+_FEWEST_FOR_A_MEAN = 5
 
 
 def word_counts(thief: Kind) -> Figure:
@@ -34,8 +35,9 @@ def word_counts(thief: Kind) -> Figure:
             label="imitation, one question",
         )
         found, often = np.unique(counts, return_counts=True)
-        means = [scores[counts == count].mean() for count in found]
-        axes.plot(found, means, color="black", marker="_", markersize=22, label="mean")
+        common = found[often >= _FEWEST_FOR_A_MEAN]
+        means = [scores[counts == count].mean() for count in common]
+        axes.plot(common, means, color="black", marker="_", markersize=22, label="mean")
         axes.set_title(WORD_SETS[measure], loc="left", fontsize=10)
         axes.set_ylabel("Sentence watermark score")
         below.bar(found, often / often.sum(), width=0.5, color=COLOURS["victim"])

@@ -37,11 +37,14 @@ def evidence(settings: list[Setting], alpha: float) -> Figure:
 
 def distributions(settings: list[Setting]) -> Figure:
     def paint(axes: Axes, setting: Setting) -> None:
+        # Each curve goes on to here, so that one of zeros alone is still seen.
+        end = max(max(kind.scores()) for kind in setting.plain) or 1
         for kind in setting.plain:
             # Not `ecdf`: compressed, it counts one of several equal scores, and many are 0.
             scores, counts = np.unique(kind.scores(), return_counts=True)
             shares = counts.cumsum() / counts.sum()
-            axes.step(scores, shares, where="post", markevery=0.15, **look(kind.suspect.role))
+            style = look(kind.suspect.role, markevery=0.15)
+            axes.step([*scores, end], [*shares, 1], where="post", **style)
         axes.set(xlabel="Sentence watermark score", ylabel="Share of questions at or below")
         axes.set_ylim(0, 1.03)
 

@@ -98,7 +98,7 @@ def _side_by_side(setting: Setting, attacked: list[Kind], alpha: float) -> Figur
         axes.set_axisbelow(True)
     names = [kind.first.name.removeprefix(f"{IMITATION}, ") for kind in kinds]
     grid[0].set_yticks(range(len(kinds)), names)
-    grid[0].set(ylim=(len(kinds) - 0.5, -0.5), ylabel="Suspect, or its attack and ratio")
+    grid[0].set(ylim=(len(kinds) - 0.5, -0.5), ylabel="Suspect")
     return drawing.add_legend(figure)
 
 
