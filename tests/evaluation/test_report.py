@@ -81,7 +81,7 @@ def test_the_page_opens_with_the_answer(page):
 
 
 def test_repeats_share_a_row(page):
-    row = "subset 0.1 no evidence ×1 imitation ×1 missed 3.2e-8 1.0e-10 to 1.0e-5 10%"
+    row = "subset 0.1 no evidence ×1 imitation ×1 1 missed 3.2e-8 1.0e-10 to 1.0e-5 10%"
     assert f"{row} 0.175 0.170 to 0.180 -0.090" in part(page, "attacks")
 
 
