@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from modelshield.commands.detect_options import add_detect_options
 from modelshield.commands.mark_options import add_claim_options, add_mark_options
 from modelshield.commands.protect_options import add_protect_options
 from modelshield.commands.serve_options import add_keys_options, add_serve_options
@@ -47,6 +48,8 @@ def _parser() -> argparse.ArgumentParser:
 
     verify = command("verify", "Test whether a suspect learned from the replies in a ledger.")
     add_verify_options(verify)
+
+    add_detect_options(command("detect", "Test whether texts carry a scheme's mark."))
 
     add_mark_options(command("mark", "Put a mark on a model's weights, and write its secret key."))
 

@@ -120,10 +120,15 @@ class Plan:
         config, victim = self.config, self.config.victim
         links = self.attacks.values()
         jailbreaks = sum(isinstance(link, Jailbreak) for link in links)
-        ledgers = len(self.ledger_schemes) + len(self.schemes) * jailbreaks
-        # Replies for each question, and their length. The legitimate model's teacher gives one.
+        audited = len(self.schemes) * (1 + jailbreaks)
+        # The legitimate model's teacher, and Table I.
+        without_twins = 1 + len(self.ledger_schemes) - len(self.schemes)
+        # Replies for each question, and their length.
         replies = [
-            ((victim.draws * ledgers + 1) * is_url(victim.model), victim.max_new_tokens),
+            (
+                (victim.draws * audited + without_twins) * is_url(victim.model),
+                victim.max_new_tokens,
+            ),
             (config.probe.answers * len(self.outsiders), config.probe.max_new_tokens),
             *(
                 (len(self.schemes), link.sampling.max_new_tokens)

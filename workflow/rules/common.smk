@@ -94,8 +94,8 @@ def existing(*files):
 
 
 def victim_for(source):
-    """The legitimate model's teacher is never audited, so it needs no twins."""
-    draws = 1 if source == LEGITIMATE else experiment.victim.draws
+    """The legitimate model's teacher and Table I's ledgers are never audited, and need no twins."""
+    draws = experiment.victim.draws if source.partition("+")[0] in plan.schemes else 1
     return experiment.victim.model_copy(update={"draws": draws})
 
 
