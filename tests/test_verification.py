@@ -5,6 +5,7 @@ import shlex
 import shutil
 import stat
 from random import Random
+from unittest.mock import patch
 
 import pytest
 from builders import copier, ledger, row, stranger, text, tossed_again
@@ -19,7 +20,7 @@ from modelshield.models import journaled
 from modelshield.records import jsonl
 from modelshield.records.ledger import Turn
 from modelshield.records.pairs import Pair
-from modelshield.verification import Options, verify
+from modelshield.verification import Options, inquiry, verify
 
 URL = "http://suspect.invalid/v1"
 
@@ -119,6 +120,14 @@ def test_rule_7_p_is_multiplied_by_the_stages_even_if_the_first_is_the_last(susp
     at_once = verify(save(rows), save(answers, "answers.jsonl"))
     assert (staged.rows, staged.tests) == (50, 4)
     assert staged.log10_p == pytest.approx(at_once.log10_p + math.log10(4))
+
+
+def test_each_stage_is_heard_once(suspect, save):
+    rows = ledger(200)
+    suspect.learn(rows)
+    with patch.object(inquiry, "hear", wraps=inquiry.hear) as hear:
+        assert verify(save(rows), URL).rows == 50
+    assert hear.call_count == 1
 
 
 def test_rule_7_a_resumed_audit_is_the_same_game(suspect, save):

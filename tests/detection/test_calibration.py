@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from builders import forgetful, ledger, stranger, tossed_again
+from builders import copier, forgetful, ledger, stranger, tossed_again
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
@@ -51,6 +51,19 @@ def test_whole_verdicts_among_several_clients():
     rows = ledger(36, clients=("a", "b", "c"), batch=False)
     answers, random = forgetful(rows, 0.5), Random(0)
     p_values = [10 ** judge(tossed_again(rows, random), answers).log10_p for _ in range(200)]
+    assert_calibrated(p_values, [0.5, 0.2, 0.05])
+
+
+def test_a_client_beside_a_real_thief():
+    """The thief's rows shape the rarity of every n-gram, and its coins are known to the suspect."""
+    rows = ledger(60, clients=("thief", "bystander"))
+    answers = copier(rows[::2]) + forgetful(rows[1::2], 0.5)
+    random, p_values = Random(0), []
+    for _ in range(200):
+        rows[1::2] = tossed_again(rows[1::2], random)
+        verdict = judge(rows, answers, alpha=1e-3)
+        assert verdict.client == "thief"
+        p_values.append(10 ** verdict.clients["bystander"].log10_p)
     assert_calibrated(p_values, [0.5, 0.2, 0.05])
 
 

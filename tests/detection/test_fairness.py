@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from builders import copier, ledger, row, stranger, text, tossed_again
+from builders import copier, forgetful, ledger, row, stranger, text, tossed_again
 from msgspec.structs import replace
 
 from modelshield.detection.bettors import bettors
@@ -37,6 +37,21 @@ def test_every_bet_is_fair():
     for payouts in bettors(evidence):
         assert (payouts > 0).all()
         assert payouts.mean(axis=0, where=evidence.exists) == pytest.approx(1)
+
+
+def test_padding_changes_no_bet():
+    """A later row with more draws pads every row before it, and a coin can bring that row about."""
+    rows = ledger(30, batch=False)
+    answers = forgetful(rows, 0.3)
+    wider = row("Again?", *"abcde", times=(100, 101))
+    assert bets([*rows, wider], answers)[:, :2, :-1] == pytest.approx(bets(rows, answers))
+
+
+def test_rule_3_the_order_of_draws_changes_no_bet():
+    rows = ledger(30, draws=3)
+    answers = forgetful(rows, 0.3)
+    mirrored = [replace(one, draws=one.draws[::-1]) for one in rows]
+    assert bets(mirrored, answers)[:, ::-1] == pytest.approx(bets(rows, answers))
 
 
 def test_rule_3_bets_do_not_depend_on_coins():

@@ -3,6 +3,7 @@
 Later rows then follow from earlier coins. Tossing new coins over a fixed ledger cannot show that.
 """
 
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -43,8 +44,8 @@ class Knowledgeable:
 
 def audited(rows, answer, budget=2000, client=None):
     docket = Docket(rows, client)
-    said = audit(docket, plan_probes(docket, budget), Knowledgeable(answer), None, Probe(), 1e-6)
-    return hear(docket, said, 1e-6)
+    plan, hearing = plan_probes(docket, budget), partial(hear, alpha=1e-6)
+    return audit(docket, plan, Knowledgeable(answer), None, Probe(), hearing)[1]
 
 
 @pytest.mark.parametrize("second", ["acme", "backup"])

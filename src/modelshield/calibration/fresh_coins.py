@@ -10,7 +10,6 @@ from modelshield.detection.bettors import bettors
 from modelshield.detection.docket import Docket
 from modelshield.detection.evidence import weigh
 from modelshield.detection.game import log_evidence
-from modelshield.detection.lineup import has_twins
 from modelshield.detection.paper import draw_scores, ks_test, rapid_test
 from modelshield.records.ledger import Row
 from modelshield.records.pairs import Pair
@@ -32,7 +31,7 @@ def retossed(
     rows, lineup = docket.rows, docket.seat(Testimony(answers))
     coins = random.integers([len(row.draws) for row in rows], size=(tosses, len(rows)))
     scores, found = draw_scores(lineup), {}
-    if betting := [index for index, row in enumerate(rows) if has_twins(row)]:
+    if betting := docket.betting:
         bets = list(bettors(weigh(lineup, scores).of(betting)))
         found[TWINS] = [-log_evidence(bets, served[betting]) / math.log(10) for served in coins]
     if any(draw.words for row in rows for draw in row.draws):

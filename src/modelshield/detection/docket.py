@@ -6,6 +6,7 @@ answer, and how many, must never follow from how often or by whom it was asked l
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from random import Random
 
 from modelshield.detection.lineup import (
@@ -32,21 +33,25 @@ class Docket:
         self.rows = [row for row in countable(ledger) if client in (None, row.client)]
         self.questions = topic_keys(self.rows)
         self.requests = Counter(row.client for row in ledger if client in (None, row.client))
-        with_twins = list(filter(has_twins, self.rows))
+        twinned = list(map(has_twins, self.rows))
+        # The positions of the rows that have a coin to bet on.
+        self.betting = list(compress(range(len(self.rows)), twinned))
+        with_twins = list(compress(self.rows, twinned))
         self.testable = Counter(row.client for row in with_twins if row.opens_conversation)
         # Fixed before any probe: one test for each client with a coin, and one for their pool.
         clients = len({row.client for row in with_twins})
         self.tests = clients + (clients > 1)
-
-    def worth_probing(self, row: Row) -> bool:
-        """Without any twins, a ledger is still probed for the paper's test."""
-        return row.opens_conversation and (has_twins(row) or not self.tests)
+        # By row. Without any twins, a ledger is still probed for the paper's test.
+        self.worth_probing = [
+            row.opens_conversation and (twins or not self.tests)
+            for row, twins in zip(self.rows, twinned, strict=True)
+        ]
 
     def seat(self, testimony: Testimony) -> Lineup:
         """What the bettors are shown."""
         if testimony.stages:
             answers = answers_by_question(testimony.answers)
-            apart = [not self.worth_probing(row) for row in self.rows]
+            apart = [not worth for worth in self.worth_probing]
         else:
             answers = dict(self._evened(testimony.answers))
             apart = self._outside_the_file(answers)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,15 +20,20 @@ _THREADS = 2
 
 @dataclass(frozen=True)
 class Evidence:
-    # By kind of evidence, draw and row. Rows with fewer draws than others are padded.
+    # By kind of evidence, draw and row. Rows with fewer draws than others are padded with zeros.
     scores: Floats
-    # By draw and row: what is not padding.
-    exists: NDArray[np.bool_]
+    # By draw and row: its words, less those that end an echo. It is 0 only for padding.
+    sizes: Floats
     # By row: whether the suspect answered its question.
     answered: NDArray[np.bool_]
 
+    @property
+    def exists(self) -> NDArray[np.bool_]:
+        """By draw and row: what is not padding."""
+        return self.sizes > 0
+
     def of(self, rows: Sequence[int]) -> "Evidence":
-        return Evidence(self.scores[..., rows], self.exists[:, rows], self.answered[rows])
+        return Evidence(self.scores.take(rows, -1), self.sizes.take(rows, -1), self.answered[rows])
 
 
 def weigh(
@@ -36,37 +42,41 @@ def weigh(
     likelihoods: Sequence[list[float]] | None = None,
 ) -> Evidence:
     """The kinds: own answers, all answers, watermark words, and likelihoods if there are any."""
-    kinds = [*_overlaps(lineup), np.fromiter(chain.from_iterable(word_scores), float)]
+    columns = [*_overlaps(lineup), np.fromiter(chain.from_iterable(word_scores), float)]
     if likelihoods is not None:
-        kinds.append(np.fromiter(chain.from_iterable(likelihoods), float))
+        # Some rows are not read, and some are easier than others.
+        centred = (score - fmean(row) for row in likelihoods for score in row)
+        columns.append(np.fromiter(centred, float))
 
     draw_counts = np.array([len(draws) for draws in lineup.draws])
     exists = np.arange(draw_counts.max()) < draw_counts[:, None]
-    scores = np.zeros((len(kinds), *exists.shape))
-    scores[:, exists] = kinds
-    return Evidence(scores.transpose(0, 2, 1), exists.T, lineup.answered)
+    tables = np.zeros((len(columns), *exists.shape))
+    tables[:, exists] = columns
+    tables = tables.transpose(0, 2, 1)
+    return Evidence(tables[1:], tables[0], lineup.answered)
 
 
-def _overlaps(lineup: Lineup) -> tuple[Floats, Floats]:
-    """What each draw shares with the answers to its own question, and with all that it may know.
+def _overlaps(lineup: Lineup) -> tuple[Floats, Floats, Floats]:
+    """Each draw's size, what it shares with its question's answers, and with all that it may know.
 
     The shapes were fitted to small students. They set the test's power, never its validity.
     """
     index = NgramIndex(lineup)
 
     def add_up(part: Iterable[Matches]) -> Floats:
-        own, anywhere = sums = np.zeros((2, len(index.draw_lengths)))
+        echoes, own, elsewhere = sums = np.zeros((3, len(index.draw_lengths)))
         for found in part:
+            if found.length == 2:
+                np.add.at(echoes, found.echoes, 1.0)
             # A copied passage matches at every length, so long n-grams say little that is new.
-            novelty = found.length**-1.5
             rarity = 1 / found.topics_drawing
-            np.add.at(own, found.draw, novelty * np.log1p(found.own_answers) * np.sqrt(rarity))
+            recalled = np.log1p(found.own_answers) * np.sqrt(rarity)
+            np.add.at(own, found.draw, found.length**-1.5 * recalled)
             # An n-gram of r draws is said about r times by chance, and each accounts for 1 / r.
-            said = 2 * found.own_answers + found.topics_answering
-            np.add.at(anywhere, found.draw, novelty * np.log1p(2 * said * rarity**2))
+            strayed = np.log1p(24 * found.topics_answering * rarity**2)
+            np.add.at(elsewhere, found.draw, (1 if found.length == 1 else 0.2) * strayed)
         return sums
 
     with ThreadPoolExecutor(_THREADS) as pool:
-        own, anywhere = reduce(np.add, pool.map(add_up, index.parts()))
-    # The square lets a few well-remembered rows stand out among many that were not stolen.
-    return own / (1 + index.draw_lengths) ** 0.5, anywhere**2 / (1 + index.draw_lengths) ** 1.5
+        echoes, own, elsewhere = reduce(np.add, pool.map(add_up, index.parts()))
+    return np.maximum(index.draw_lengths - echoes, 1), own, elsewhere + 3 * own

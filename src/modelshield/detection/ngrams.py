@@ -44,6 +44,8 @@ class Matches:
     topics_drawing: Indices
     # and the others with it in an answer.
     topics_answering: Indices
+    # A list of its own: a draw's position for each n-gram that repeats its question or itself.
+    echoes: Indices
 
 
 class NgramIndex:
@@ -101,8 +103,8 @@ class NgramIndex:
         # Cut between n-grams, never among the occurrences of one.
         cuts = np.searchsorted(keys, keys[self._piece :: self._piece] & ~_TEXT_MASK)
         for piece in np.split(keys, np.unique(cuts)):
-            if len(shared := _shared(piece)):
-                yield self._count(length, shared)
+            if len(recurring := _recurring(piece)):
+                yield self._count(length, recurring)
 
     def _keys(self, length: int, share: int, shares: int) -> Keys:
         buffer = np.empty(len(self._words), np.uint64)  # what stays unwritten takes no memory
@@ -134,12 +136,15 @@ class NgramIndex:
         cells = cell[-1] + 1
         # `compress` and `take` are several times faster than indexing.
         fresh = kind.compress(new_cell) != _QUESTION
-        answers = np.bincount(cell.compress(kind == _ANSWER), minlength=cells)
+        new_text = _changes(keys)
+        answers = np.bincount(cell.compress((kind == _ANSWER) & new_text), minlength=cells)
         answering = (answers > 0) & fresh
         drawing = np.zeros(cells, bool)
         drawing[cell.compress(kind == _FIRST_DRAW)] = True
 
-        chosen = np.flatnonzero((kind >= _FIRST_DRAW) & fresh.take(cell))
+        in_draw, novel = kind >= _FIRST_DRAW, new_text & fresh.take(cell)
+        echoes = self._draw.take(text.compress(in_draw & ~novel))
+        chosen = np.flatnonzero(in_draw & novel)
         own, draw = cell.take(chosen), self._draw.take(text.take(chosen))
         first = np.maximum.accumulate(cell * new_gram).take(chosen)
         first_unknown = np.searchsorted(keys, gram.take(chosen) | self._texts_known.take(draw))
@@ -154,7 +159,8 @@ class NgramIndex:
         columns = draw, own_answers, in_other_known_topics(drawing) + 1, elsewhere
         # An n-gram that is shared only with later texts must leave no trace.
         found = np.flatnonzero(own_answers + elsewhere > 0)
-        return Matches(length, *(column.take(found) for column in columns))
+        draw, own_answers, drawn, elsewhere = (column.take(found) for column in columns)
+        return Matches(length, draw, own_answers, drawn, elsewhere, echoes)
 
 
 def _changes(values: Keys | Indices) -> NDArray[np.bool_]:
@@ -163,8 +169,7 @@ def _changes(values: Keys | Indices) -> NDArray[np.bool_]:
     return changes
 
 
-def _shared(keys: Keys) -> Keys:
-    """Each text's n-grams once, without those that no other text has."""
-    keys = keys.compress(_changes(keys))
+def _recurring(keys: Keys) -> Keys:
+    """Without the n-grams that occur only once."""
     starts = _changes(keys & ~_TEXT_MASK)
     return keys.compress(~(starts & np.roll(starts, -1)))

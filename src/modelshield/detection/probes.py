@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import nsmallest
+from itertools import compress
 
 from modelshield.detection.docket import Docket
 from modelshield.detection.lineup import in_betting_order, known_from, match_key, row_key
@@ -29,7 +30,7 @@ def plan_probes(docket: Docket, budget: int) -> list[Planned]:
     asked: dict[str, Planned] = {}
     tickets: dict[str, float] = {}
     so_far: Counter[str] = Counter()
-    for row in filter(docket.worth_probing, docket.rows):
+    for row in compress(docket.rows, docket.worth_probing):
         key = match_key(row.question)
         if key not in asked:
             asked[key] = Planned(row.question)

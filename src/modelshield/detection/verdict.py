@@ -12,7 +12,7 @@ from modelshield.detection.bettors import bettors
 from modelshield.detection.docket import Docket
 from modelshield.detection.evidence import Evidence, weigh
 from modelshield.detection.game import log_evidence
-from modelshield.detection.lineup import answers_by_question, has_twins, line_up, row_key
+from modelshield.detection.lineup import answers_by_question, line_up, row_key
 from modelshield.detection.paper import Contrast, Rapid, draw_scores, rapid_test
 from modelshield.detection.scores import Length
 from modelshield.detection.settings import DEFAULT_ALPHA, PAPER_THRESHOLD
@@ -65,9 +65,8 @@ def hear(
     threshold: float = PAPER_THRESHOLD,
     length: Length | None = None,
 ) -> Verdict:
-    rows, lineup = docket.rows, docket.seat(testimony)
+    rows, betting, lineup = docket.rows, docket.betting, docket.seat(testimony)
     word_scores = draw_scores(lineup)
-    betting = [index for index, row in enumerate(rows) if has_twins(row)]
     tests = docket.tests * (testimony.stages or 1)
     correction = math.log10(tests or 1)
     log10_p: dict[str | None, float] = {}
@@ -125,7 +124,8 @@ def _can_reach(log10_wealth: float, draw_counts: list[int]) -> bool:
         return False
     draw = np.arange(counts.max())[:, None]
     exists = draw < counts
-    perfect = Evidence(np.array([exists & (draw == 0)] * 3, float), exists, counts > 0)
+    scores = np.array([exists & (draw == 0)] * 3, float)
+    perfect = Evidence(scores, exists.astype(float), counts > 0)
     return log_evidence(bettors(perfect), np.zeros_like(counts)) / math.log(10) >= log10_wealth
 
 

@@ -1,13 +1,13 @@
 """Probing a live suspect in stages, until the evidence is enough or the budget is spent."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tqdm import tqdm
 
 from modelshield.detection.docket import Docket
 from modelshield.detection.lineup import row_key
 from modelshield.detection.probes import Planned
-from modelshield.detection.verdict import hear
+from modelshield.detection.verdict import Verdict
 from modelshield.models.interface import LanguageModel, Reader
 from modelshield.probing import Probe, probe
 from modelshield.records.ledger import Row
@@ -27,9 +27,9 @@ def audit(
     suspect: LanguageModel,
     reader: Reader | None,
     settings: Probe,
-    alpha: float,
-) -> Testimony:
-    """What the suspect said. `reader` is the suspect again, if its weights are open.
+    hear: Callable[[Docket, Testimony], Verdict],
+) -> tuple[Testimony, Verdict]:
+    """What the suspect said, and its verdict. `reader` is the suspect, if its weights are open.
 
     Each stage is a game of its own over the whole ledger, since a few answers say something about
     every row. p is multiplied by the number of stages, however early probing stops. It stops when
@@ -49,12 +49,11 @@ def audit(
                 read = [row for planned in now for row in planned.rows[:_ROWS_READ_A_QUESTION]]
                 likelihoods |= _likelihoods(reader, read)
             bar.update(len(now))
-            if end < len(plan):
-                verdict = hear(docket, testimony, alpha)
-                bar.set_postfix_str(f"p = {format_p(verdict.log10_p)}")
-                if verdict.accused and docket.testable.keys() <= set(verdict.accused):
-                    break
-    return testimony
+            verdict = hear(docket, testimony)
+            bar.set_postfix_str(f"p = {format_p(verdict.log10_p)}")
+            if verdict.accused and docket.testable.keys() <= set(verdict.accused):
+                break
+    return testimony, verdict
 
 
 def _likelihoods(reader: Reader, rows: Sequence[Row]) -> dict[str, list[float]]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from modelshield.detection.docket import Docket
@@ -38,10 +39,11 @@ def verify(ledger: Path | str, suspect: Path | str, options: Options | None = No
         if source and _is_file(source)
     }
     interviews = Interviews(ledger, rows, options)
+    hearing = partial(hear, alpha=options.alpha, threshold=options.threshold, length=length)
 
     if not _is_file(suspect):
         _require_fresh(probes, rows, options)
-        (docket, testimony), alpha = interviews.examine(suspect, probes), options.alpha
+        docket, testimony, verdict = interviews.examine(suspect, probes, hearing)
     elif Path(suspect).is_file() and is_audit(Path(suspect)):
         saved = read_audit(Path(suspect))
         terms, testimony = saved.terms, saved.testimony
@@ -51,12 +53,12 @@ def verify(ledger: Path | str, suspect: Path | str, options: Options | None = No
         if testimony.answers:
             _require_a_match(suspect, testimony, docket)
         alpha = options.alpha if "alpha" in options.model_fields_set else terms.alpha
+        verdict = hearing(docket, testimony, alpha=alpha)
     else:
         _require_fresh(probes, rows, options)
-        docket, alpha = Docket(rows, options.client), options.alpha
+        docket = Docket(rows, options.client)
         testimony = _from_file(Path(suspect), docket, probes, options)
-    verdict = hear(docket, testimony, alpha, options.threshold, length)
-    verdict.answers_file = None if _is_file(suspect) else str(interviews.saved)
+        verdict = hearing(docket, testimony)
 
     answers = list(testimony.answers)
     for name, source in controls.items():

@@ -1,7 +1,7 @@
 """Putting questions to live models, so that an interrupted audit goes on where it stopped."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from modelshield.detection.docket import Docket
 from modelshield.detection.probes import fresh_probes, plan_probes
+from modelshield.detection.verdict import Verdict
 from modelshield.errors import InputError
 from modelshield.fingerprints import folder_digest
 from modelshield.models.interface import ApiLimits, Reader, is_url
@@ -40,7 +41,9 @@ class Interviews:
         audits = self._ledger.with_name(f"{self._ledger.name}.audits")
         self.saved = options.save or audits / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.json"
 
-    def examine(self, suspect: str, probes: list[str] | None) -> tuple[Docket, Testimony]:
+    def examine(
+        self, suspect: str, probes: list[str] | None, hear: Callable[[Docket, Testimony], Verdict]
+    ) -> tuple[Docket, Testimony, Verdict]:
         """Probe with the ledger's questions, or with `probes`, and save what the suspect said."""
         options = self._options
         if self.saved.exists():
@@ -59,16 +62,18 @@ class Interviews:
                     "Sending up to %d of your clients' questions to %s.", len(plan), suspect
                 )
                 reader = None if is_url(suspect) else cast(Reader, model.model)
-                testimony = audit(docket, plan, model, reader, self._settings(), options.alpha)
+                testimony, verdict = audit(docket, plan, model, reader, self._settings(), hear)
             else:
                 safe = fresh_probes(probes, docket.ledger)
                 if quoting := len(set(probes)) - len(safe):
                     log.warning("%d probes quote a reply in the ledger, and are not sent.", quoting)
                 answers = probe(model, safe[: options.budget], self._settings(), "audit")
                 testimony = Testimony(fresh=answers)
+                verdict = hear(docket, testimony)
             jsonl.append(self.saved, [Audit(terms, testimony)])
         log.info("The suspect's answers are saved in %s.", self.saved)
-        return docket, testimony
+        verdict.answers_file = str(self.saved)
+        return docket, testimony, verdict
 
     def ask(self, control: str, questions: Sequence[str]) -> list[Pair]:
         log.warning("Sending %d of your clients' questions to %s.", len(questions), control)
