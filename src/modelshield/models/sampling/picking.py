@@ -10,6 +10,9 @@ from modelshield.models.interface import Prompt, Sampling
 from modelshield.models.sampling.rows import Pick, Row, candidates, draw
 from modelshield.models.steering import Draft, Step
 
+# Candidates in one call of a hook. Without top-k, a whole batch's would take gigabytes.
+_MOST_CANDIDATES = 1 << 18
+
 
 def picker(prompts: Sequence[Prompt], sampling: Sampling) -> Pick:
     """For rows whose indices are places in `prompts`, all of which have the same steering."""
@@ -27,6 +30,10 @@ def picker(prompts: Sequence[Prompt], sampling: Sampling) -> Pick:
     drafts = [Draft(prompt.messages[-1]["content"], prompt.seed, []) for prompt in prompts]
 
     def steered(rows: Sequence[Row], logits: Tensor) -> list[int]:
+        most = max(1, _MOST_CANDIDATES // (sampling.top_k or logits.shape[1]))
+        if len(rows) > most:
+            parts = (slice(start, start + most) for start in range(0, len(rows), most))
+            return [token for part in parts for token in steered(rows[part], logits[part])]
         tokens, chances = candidates(logits, sampling)
         writing = [drafts[row.index] for row in rows]
         with timed("marking_seconds"):
