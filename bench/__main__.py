@@ -10,7 +10,7 @@ from modelshield.probing import Probe, probe
 from modelshield.records.pairs import read_questions
 from modelshield.streams import digest
 
-PARTS = ["sampling", "finetuning", "verdicts", "proxy"]
+PARTS = ["sampling", "finetuning", "verdicts", "proxy", "schemes"]
 
 
 def main() -> None:
@@ -33,6 +33,7 @@ def main() -> None:
         "finetuning": (answered, options.rounds, options.full),
         "verdicts": (answered, options.rounds, options.full),
         "proxy": (),
+        "schemes": (questions, options.rounds),
     }
     for part in options.only:
         importlib.import_module(f"bench.{part}").run(*arguments[part])
