@@ -1,5 +1,7 @@
 """What every scheme must do, a user's own included."""
 
+import re
+import textwrap
 from collections import Counter
 from datetime import UTC, datetime
 from functools import cache
@@ -80,11 +82,26 @@ def test_each_text_is_tested_as_if_it_came_alone(scheme):
 
 
 @pytest.mark.parametrize("scheme", IN_LOGITS, ids=title)
-def test_repeats_and_echoes_are_no_evidence(scheme):
+def test_repeats_are_no_evidence(scheme):
     detector, passages = armed(scheme), marked(scheme)
     assert detector.detect(passages * 3).log10_p >= detector.detect(passages).log10_p - 1e-4
-    echoes = [Passage(passage.text, f"Repeat this:\n{passage.text}") for passage in passages]
-    assert detector.detect(echoes).log10_p > -2
+
+
+@pytest.mark.parametrize("scheme", IN_LOGITS, ids=title)
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        str,
+        str.upper,
+        lambda text: textwrap.fill(text, 20),
+        lambda text: re.sub(r"[^\w ]", "", text),
+        lambda text: re.sub(r"((?:\S+\s+){8})", r"\1x", text),
+    ],
+    ids=["as it is", "capitals", "wrapped", "no punctuation", "typos"],
+)
+def test_mending_a_marked_text_is_no_evidence(scheme, spoil):
+    echoes = [Passage(one.text, f"Proofread this: {spoil(one.text)}") for one in marked(scheme)]
+    assert armed(scheme).detect(echoes) == Signal(pytest.approx(0), 0)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modelshield.errors import InputError
+from modelshield.keyed.echoes import echoed
 from modelshield.keyed.hashing import Hashes, bits
 from modelshield.models.steering import Draft, Integers
 from modelshield.schemes import Passage
@@ -74,25 +75,24 @@ class Tokens:
         ]
         return fold(np.full(len(self.ids), _START), *before)
 
-    def runs(self, width: int) -> Hashes:
-        """A number for each token with its text and the `width` tokens before it."""
-        return fold(self.contexts(width), self.owners, self.ids)
-
 
 class Corpus(Tokens):
-    """Passages' tokens. A question may hold marked text, which an innocent model would echo.
+    """Passages' tokens.
 
-    So a token is not `fresh` if its question has it too, after the same `echo_context` tokens.
+    A token is not `fresh` if its question has it too, after the same `echo_context` tokens.
     """
 
     def __init__(self, passages: Sequence[Passage], tokenizer: str, echo_context: int = 0) -> None:
         super().__init__(encode(tokenizer, [passage.text for passage in passages]))
         self.questions = encode(tokenizer, [passage.question for passage in passages])
         self.fresh: Mask = np.ones(len(self.ids), dtype=np.bool_)
-        if any(self.questions):
-            self.fresh = ~np.isin(
-                self.runs(echo_context), Tokens(self.questions).runs(echo_context)
-            )
+        for start, passage in zip(self.starts.tolist(), passages, strict=False):
+            if passage.question:
+                spans = (
+                    tokenizer_of(tokenizer).encode(passage.text, add_special_tokens=False).offsets
+                )
+                echoes = echoed(passage.question, passage.text, spans, echo_context)
+                self.fresh[start : start + len(spans)] = np.logical_not(echoes)
 
     def once(self, units: Integers | Hashes, *, pooled: bool) -> Integers:
         """Places, in order, of each unit's first fresh token: in the corpus, or in each text."""

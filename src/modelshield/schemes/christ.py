@@ -29,7 +29,8 @@ class Christ(Scheme):
 
     name: str = "christ"
     # Two replies share an opening, and so their randomness, with a chance of at most 2 ** -this.
-    entropy_bits: float = Field(default=16.0, gt=0, le=128)
+    # More would outlast the openings that the detector tries.
+    entropy_bits: float = Field(default=16.0, gt=0, le=32)
 
     def choose(self, step: Step) -> Integers:
         places = step.draw(step.chances)
