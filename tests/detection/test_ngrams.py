@@ -65,14 +65,8 @@ def test_counts_equal_a_plain_count(asked, answers, piece):
 @given(st.lists(requests, min_size=1, max_size=7), st.sampled_from([3, 1000]))
 def test_echoes_equal_a_plain_count(asked, piece):
     rows = [row(question, *draws) for question, draws, _, _ in asked]
-    found = Counter(
-        (m.length, draw)
-        for part in ngrams.NgramIndex(line_up(rows, {}), piece).parts()
-        for m in part
-        for draw in m.echoes
-    )
+    parts = ngrams.NgramIndex(line_up(rows, {}), piece).parts()
+    found = Counter(draw for part in parts for m in part for draw in m.echoes)
     texts = [(one.question.split(), draw.answer.split()) for one in rows for draw in one.draws]
-    for length in range(1, ngrams.LONGEST + 1):
-        for number, (question, reply) in enumerate(texts):
-            novel = runs(reply, length) - runs(question, length)
-            assert found[length, number] == max(len(reply) - length + 1, 0) - len(novel)
+    for number, (question, reply) in enumerate(texts):
+        assert found[number] == len(reply[1:]) - len(runs(reply, 2) - runs(question, 2))

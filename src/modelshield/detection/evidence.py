@@ -66,8 +66,7 @@ def _overlaps(lineup: Lineup) -> tuple[Floats, Floats, Floats]:
     def add_up(part: Iterable[Matches]) -> Floats:
         echoes, own, elsewhere = sums = np.zeros((3, len(index.draw_lengths)))
         for found in part:
-            if found.length == 2:
-                np.add.at(echoes, found.echoes, 1.0)
+            np.add.at(echoes, found.echoes, 1.0)
             # A copied passage matches at every length, so long n-grams say little that is new.
             rarity = 1 / found.topics_drawing
             recalled = np.log1p(found.own_answers) * np.sqrt(rarity)

@@ -20,6 +20,8 @@ from modelshield.words import WordMap
 
 LONGEST = 4
 
+# Single words recur in any text. So many in a run are an echo.
+_ECHO = 2
 _TEXT_BITS = 26
 _TEXT_MASK = np.uint64((1 << _TEXT_BITS) - 1)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -44,7 +46,7 @@ class Matches:
     topics_drawing: Indices
     # and the others with it in an answer.
     topics_answering: Indices
-    # A list of its own: a draw's position for each n-gram that repeats its question or itself.
+    # A list of its own: a draw's position each time that it echoes its question or itself.
     echoes: Indices
 
 
@@ -103,8 +105,9 @@ class NgramIndex:
         # Cut between n-grams, never among the occurrences of one.
         cuts = np.searchsorted(keys, keys[self._piece :: self._piece] & ~_TEXT_MASK)
         for piece in np.split(keys, np.unique(cuts)):
-            if len(recurring := _recurring(piece)):
-                yield self._count(length, recurring)
+            new_text = _changes(piece)
+            repeats = piece.compress(~new_text) if length == _ECHO else piece[:0]
+            yield self._count(length, _shared(piece.compress(new_text)), repeats)
 
     def _keys(self, length: int, share: int, shares: int) -> Keys:
         buffer = np.empty(len(self._words), np.uint64)  # what stays unwritten takes no memory
@@ -125,7 +128,7 @@ class NgramIndex:
             filled += len(keys)
         return buffer[:filled]
 
-    def _count(self, length: int, keys: Keys) -> Matches:
+    def _count(self, length: int, keys: Keys, repeats: Keys) -> Matches:
         text = (keys & _TEXT_MASK).view(np.int64)
         gram = keys & ~_TEXT_MASK
         kind = self._kind.take(text)
@@ -133,18 +136,21 @@ class NgramIndex:
         # A cell is one n-gram within one topic. Its question comes first, then answers, then draws.
         new_cell = new_gram | _changes(self._topic.take(text))
         cell = np.cumsum(new_cell) - 1
-        cells = cell[-1] + 1
+        cells = np.count_nonzero(new_cell)
         # `compress` and `take` are several times faster than indexing.
         fresh = kind.compress(new_cell) != _QUESTION
-        new_text = _changes(keys)
-        answers = np.bincount(cell.compress((kind == _ANSWER) & new_text), minlength=cells)
+        answers = np.bincount(cell.compress(kind == _ANSWER), minlength=cells)
         answering = (answers > 0) & fresh
         drawing = np.zeros(cells, bool)
         drawing[cell.compress(kind == _FIRST_DRAW)] = True
 
-        in_draw, novel = kind >= _FIRST_DRAW, new_text & fresh.take(cell)
-        echoes = self._draw.take(text.compress(in_draw & ~novel))
-        chosen = np.flatnonzero(in_draw & novel)
+        novel = fresh.take(cell)
+        echoing = (repeats & _TEXT_MASK).view(np.int64)
+        if length == _ECHO:
+            echoing = np.append(echoing, text.compress(~novel))
+        echoes = self._draw.take(echoing.compress(self._kind.take(echoing) >= _FIRST_DRAW))
+
+        chosen = np.flatnonzero((kind >= _FIRST_DRAW) & novel)
         own, draw = cell.take(chosen), self._draw.take(text.take(chosen))
         first = np.maximum.accumulate(cell * new_gram).take(chosen)
         first_unknown = np.searchsorted(keys, gram.take(chosen) | self._texts_known.take(draw))
@@ -169,7 +175,7 @@ def _changes(values: Keys | Indices) -> NDArray[np.bool_]:
     return changes
 
 
-def _recurring(keys: Keys) -> Keys:
-    """Without the n-grams that occur only once."""
+def _shared(keys: Keys) -> Keys:
+    """Without the n-grams that only one text has."""
     starts = _changes(keys & ~_TEXT_MASK)
     return keys.compress(~(starts & np.roll(starts, -1)))
