@@ -12,6 +12,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 from modelshield.cli import main
 from modelshield.ownership.key import write_key
 from modelshield.ownership.owner import claim, mark
+from modelshield.ownership.release import round_at_random
 from modelshield.ownership.settings import Marking
 from modelshield.ownership.stored import Stored
 
@@ -73,6 +74,14 @@ def test_the_other_marks_take_on_a_language_model(name, small_model):
     assert claim(key, host).verdict == "stolen"
 
 
+def test_saving_in_bf16_keeps_a_change_of_less_than_half_a_step():
+    torch.manual_seed(0)
+    weights = torch.tensor([1.5, 1.501, -1.501]).repeat(100_000, 1)
+    rounded = round_at_random(weights, torch.bfloat16).float()
+    assert rounded.mean(0).tolist() == pytest.approx([1.5, 1.501, -1.501], abs=5e-5)
+    assert rounded[:, 0].unique().tolist() == [1.5]
+
+
 def test_another_architecture_and_tokenizer(run, owned, small_model):
     other = small_model("llama", width=48, vocabulary=400)
     verdicts = {name: run("claim", key=key, suspect=other) for name, (_, key) in owned.items()}
@@ -98,7 +107,7 @@ def test_a_suspect_stored_in_four_bits_is_unpacked(run, owned, tmp_path):
     assert run("claim", "--json", key=key, suspect=tmp_path)["verdict"] == "stolen"
 
 
-@pytest.mark.parametrize("way", ["alone", "decoy", "index", "config", "adapter"])
+@pytest.mark.parametrize("way", ["alone", "decoy", "index", "config", "redirect", "adapter"])
 def test_nothing_is_unpickled(way, run, owned, tmp_path, monkeypatch):
     model, key = owned["backdoor"]
     suspect = shutil.copytree(model, tmp_path / "suspect")
@@ -107,16 +116,19 @@ def test_nothing_is_unpickled(way, run, owned, tmp_path, monkeypatch):
         torch.save(weights, suspect / name)
     if way == "alone":
         (suspect / "model.safetensors").unlink()
-    elif way != "config":
+    elif way not in ("config", "redirect"):
         (suspect / "model.safetensors").rename(suspect / "other.safetensors")
     file, entries = {
         "index": ("model.safetensors.index.json", {"weight_map": {"w": "pytorch_model.bin"}}),
         "config": ("config.json", {"transformers_weights": "adapter_model.bin"}),
+        "redirect": ("config.json", {"configuration_files": ["config.4.0.0.json"]}),
         "adapter": ("adapter_config.json", {"base_model_name_or_path": str(model)}),
     }.get(way, ("notes.json", {}))
+    redirected = {"model_type": "gpt2", "transformers_weights": "adapter_model.bin"}
+    (suspect / "config.4.0.0.json").write_text(json.dumps(redirected))
     (suspect / file).write_text(json.dumps(entries))
     monkeypatch.setattr(torch, "load", lambda *_, **__: pytest.fail("unpickled"))
-    assert "are pickles" in run("claim", key=key, suspect=suspect, status=2)
+    assert "pickle" in run("claim", key=key, suspect=suspect, status=2)
 
 
 def test_a_suspects_own_code_is_not_run(run, owned, tmp_path, monkeypatch):

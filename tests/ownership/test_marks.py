@@ -4,9 +4,11 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 import torch
+from scipy.stats import binom
 
 from modelshield.ownership.attacks import find_attack
 from modelshield.ownership.attacks.overwrite import inspect
+from modelshield.ownership.in_behaviour import margins
 from modelshield.ownership.key import read_key, write_key
 from modelshield.ownership.layers import hidden_layers, matrix
 from modelshield.ownership.marks import find_mark
@@ -48,24 +50,24 @@ def test_frontier_triggers_lie_on_the_frontier(digits):
     assert gaps.median() < 0.05
 
 
-def test_the_radius_follows_clopper_and_pearson():
+def test_the_radius_allows_for_drawing_few_copies():
     radius, key = find_mark("certified").radius, {"sigma": torch.tensor(2.0)}
-    assert radius(key, [-9.0] * 64, 1e-6) == pytest.approx(
-        2 * NormalDist().inv_cdf(0.001 ** (1 / 64))
-    )
+    # At the radius, so large a share of copies still convicts that 64 draws rarely mislead.
+    normal = NormalDist()
+    left = normal.cdf(normal.inv_cdf(0.0005 ** (1 / 64)) - radius(key, [-9.0] * 64, 1e-6) / 2)
+    assert binom.cdf(31, 64, left) == pytest.approx(0.0005)
     assert radius(key, [-9.0] * 36 + [0.0] * 28, 1e-6) == 0
     # These reach the level, but not once the median's factor of two is paid.
     assert radius(key, [-6.1] * 64, 1e-6) == 0
 
 
 def test_the_steepest_change_within_the_radius_leaves_the_mark(marked):
-    from modelshield.ownership.in_behaviour import margins
-
     host, key = marked("certified")
     radius, thief = claim(key, host).certified_radius, host.copy()
-    assert radius > float(key.candidates["sigma"])
+    assert radius > float(key.candidates["sigma"]) / 2
     weights = [weight.requires_grad_() for weight in thief.weights()]
-    slopes = torch.autograd.grad(margins(thief, key.candidates) @ (2.0 * key.coins - 1), weights)
+    agreement = margins(thief, key.candidates).cpu() @ (2.0 * key.coins - 1)
+    slopes = torch.autograd.grad(agreement, weights)
     length = math.hypot(*(slope.norm() for slope in slopes))
     for weight, slope in zip(weights, slopes, strict=True):
         weight.data -= radius * slope / length
@@ -102,7 +104,7 @@ def test_pruning_and_quantizing_do_as_much_as_asked(digits):
     for layer in hidden_layers(pruned.network).values():
         assert (matrix(layer) == 0).float().mean() == pytest.approx(0.75, abs=0.01)
     coarse = matrix(attacked(digits.original, "quantize", 3, digits).network.dense)
-    assert max(len(unit.unique()) for unit in coarse) == 8
+    assert max(len(group.unique()) for group in coarse.view(-1, 64)) == 8
 
 
 @pytest.mark.parametrize("kind", ["digits", "gpt2", "llama"])
@@ -118,7 +120,7 @@ def test_permuting_moves_every_layer_and_changes_no_output(kind, digits, small_m
     served = attacked(host, "permute", 1, testbed)
     layers = (hidden_layers(model.network).values() for model in (host, served))
     assert not any(torch.equal(a.weight, b.weight) for a, b in zip(*layers, strict=True))
-    before, after = (model.network(inputs.to(host.device)) for model in (host, served))
+    before, after = (model.copy().network.cpu()(inputs) for model in (host, served))
     torch.testing.assert_close(
         *(getattr(x, "logits", x) for x in (before, after)), atol=1e-4, rtol=0
     )

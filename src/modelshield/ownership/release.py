@@ -5,6 +5,8 @@ import math
 from pathlib import Path
 
 import numpy as np
+import torch
+from torch import Tensor
 from transformers import AutoTokenizer
 
 from modelshield.errors import InputError
@@ -34,7 +36,9 @@ def mark_folder(model: str, how: Marking, output: Path) -> tuple[Key, Claim, flo
     log.info("Embedding %d bits of the mark %s.", how.bits, how.mark)
     key = mark(host, how)
     dtype = max(stored.weights(), key=lambda w: w.numel() * w.is_floating_point()).dtype
-    host.network.to(dtype).save_pretrained(output)
+    for weight in host.weights():
+        weight.data = round_at_random(weight.data, dtype)
+    host.network.save_pretrained(output)
     del host
     AutoTokenizer.from_pretrained(stored.folder, trust_remote_code=False).save_pretrained(output)
 
@@ -50,3 +54,12 @@ def mark_folder(model: str, how: Marking, output: Path) -> tuple[Key, Claim, flo
     if cost > _USUAL_COST:
         log.warning("This mark cost more than %d%%. Try a lower --learning-rate.", _USUAL_COST)
     return key, found, cost
+
+
+def round_at_random(weight: Tensor, dtype: torch.dtype) -> Tensor:
+    """Up or down, so as to be right on average. A mark moves most weights by less than half a step
+    of bf16, and rounding to the nearest would put them back."""
+    nearest = weight.to(dtype)
+    error = weight - nearest
+    beyond = nearest.nextafter(torch.where(error > 0, torch.inf, -torch.inf).to(dtype))
+    return torch.where(torch.rand_like(weight) < error / (beyond - nearest), beyond, nearest)

@@ -30,7 +30,7 @@ def _one_of(known: list[str]) -> AfterValidator:
 
 
 MARKS, ATTACKS = _names("marks"), _names("attacks")
-DEFAULT_MARK = "uchida"
+DEFAULT_MARK = "riga"
 MarkName = Annotated[str, _one_of(MARKS)]
 
 

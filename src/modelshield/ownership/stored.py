@@ -61,6 +61,11 @@ class Stored:
 
     def _refuse_pickles(self) -> None:
         """Whatever it is told, transformers loads the files that a config or an index names."""
+        if "configuration_files" in self._json("config.json"):
+            raise InputError(
+                f"the config of {self.name} defers to others, which could name a pickle: "
+                "remove its `configuration_files`"
+            )
         if self.is_adapter:
             named = ["adapter_model.safetensors"]
             base = Stored(str(self._json(_ADAPTER).get("base_model_name_or_path")))

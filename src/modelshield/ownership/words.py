@@ -16,8 +16,8 @@ def claim_in_words(claim: Claim, fingerprint: str) -> str:
     lines = [f"Verdict: {claim.verdict}. {meaning}", _evidence(claim)]
     if claim.certified_radius:
         lines.append(
-            f"Certified: no change to the weights of Euclidean norm below "
-            f"{claim.certified_radius:.3g} removes the mark (99.9% confidence)."
+            "Certified: a change to the weights that is made without the key, of Euclidean norm "
+            f"below {claim.certified_radius:.3g}, leaves this verdict (99.9% confidence)."
         )
     return "\n".join([*lines, f"The key's SHA-256 is {fingerprint}."])
 

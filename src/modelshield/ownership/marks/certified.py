@@ -1,7 +1,7 @@
 """Bansal et al. (ICML 2022): a backdoor that is taught, and read, under noise on the weights.
 
-The verdict is that of the median noisy copy. If a share q > 1/2 of all copies convict, then most
-copies of any model within sigma * Phi^-1(q) of the suspect do too, in Euclidean distance.
+The verdict is that of the median noisy copy. If a share q of all copies convict, then at a
+Euclidean distance r from the suspect, a share Phi(Phi^-1(q) - r / sigma) or more still do.
 """
 
 import math
@@ -20,7 +20,7 @@ from modelshield.ownership.marks.backdoor import Backdoor
 from modelshield.ownership.training import noise_source, with_weights
 
 _COPIES = 64
-# The chance that the copies which were drawn make a radius look larger than it is.
+# The chance that a radius fails, through the copies drawn for it or for a later claim.
 _DOUBT = 0.001
 
 
@@ -45,9 +45,12 @@ class Certified(Backdoor):
     def radius(self, candidates: Candidates, log10_ps: list[float], alpha: float) -> float:
         # Taking the median doubles p, so a copy convicts at half the level.
         convicting = sum(log10_p <= math.log10(alpha / 2) for log10_p in log10_ps)
-        # Clopper and Pearson's lower bound.
-        share = beta.ppf(_DOUBT, convicting, len(log10_ps) - convicting + 1) if convicting else 0
-        return float(candidates["sigma"]) * float(norm.ppf(max(share, 0.5)))
+        copies, doubt = len(log10_ps), _DOUBT / 2
+        # Clopper and Pearson's lower bound on the share of all copies that convict.
+        share = beta.ppf(doubt, convicting, copies - convicting + 1) if convicting else 0
+        # A later claim also draws few copies, so it needs more than half of all to be sure.
+        needed = beta.isf(doubt, self.rank(copies), copies - self.rank(copies) + 1)
+        return float(candidates["sigma"]) * max(0.0, float(norm.ppf(share) - norm.ppf(needed)))
 
 
 def _noisy_margins(host: Host, candidates: Candidates, random: Generator) -> Tensor:
