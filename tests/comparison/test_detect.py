@@ -26,6 +26,7 @@ def detect(tmp_path, monkeypatch, capfd):
     lines = [draw.answer, " ".join(ADJECTIVES[20:40]), "Nothing \x1b[2J here.", draw.answer]
     (tmp_path / "texts.txt").write_text("\n".join(lines))
     (tmp_path / "empty.txt").touch()
+    (tmp_path / "late.jsonl").write_text('{"text": "Big."}\n{"question": "Big?", "text": "Big."}')
 
     def command(line):
         return main(["detect", *line.split()]), *capfd.readouterr()
@@ -33,10 +34,11 @@ def detect(tmp_path, monkeypatch, capfd):
     return command
 
 
-def test_each_text_and_the_file_get_a_verdict(detect):
+def test_each_text_and_the_file_get_a_verdict(detect, tmp_path):
     status, out, _ = detect("--texts texts.txt --scheme lexical --key right.key --json")
     found = json.loads(out)
     assert (status, found["verdict"], found["scored"]) == (0, "marked", 40)
+    assert found["ids"] == {"key_id": read_key(tmp_path / "right.key").id}
     verdicts = [text["verdict"] for text in found["texts"]]
     assert verdicts == ["marked", "no evidence", "untestable", "marked"]
     assert found["texts"][0]["uncorrected_log10_p"] == pytest.approx(-20 * math.log10(3))
@@ -74,12 +76,14 @@ def test_many_texts_share_one_rate_of_false_accusation():
     [
         ("--texts texts.txt --scheme lexical", "give --key"),
         ("--texts texts.txt --scheme lexical --key lost.key", "no key file lost.key"),
-        ("--texts texts.txt --scheme lexical --key texts.txt", "not a scheme's key"),
+        ("--texts texts.txt --scheme lexical --key empty.txt", "not a scheme's key"),
         ("--texts texts.txt --scheme lexical --key right.key --alpha 2", "--alpha"),
         ("--texts texts.txt --scheme self-watermark", "modelshield verify"),
         ("--texts texts.txt --scheme lexicon --key right.key", "no scheme named 'lexicon'"),
         ("--texts texts.txt --scheme cater --key right.key", "sample"),
         ("--texts texts.txt --scheme green-list --key right.key", "tokenizer"),
+        ("--texts right.key --scheme lexical --key right.key", "must be different files"),
+        ("--texts late.jsonl --scheme lexical --key right.key", "line 1: no question field"),
         ("--texts lost.txt --scheme lexical --key right.key", "lost.txt"),
         ("--texts empty.txt --scheme lexical --key right.key", "no texts"),
     ],

@@ -3,14 +3,17 @@
 import math
 
 import pytest
+from builders import row
 
 from modelshield.comparison.evidence import Lineup, headline
+from modelshield.comparison.examples import example
 from modelshield.comparison.findings import OwnTest, Trial
 from modelshield.comparison.tables import suspects_table
 from modelshield.detection.findings import Finding
 from modelshield.plan import Suspect
 from modelshield.report.study import Case
 from modelshield.schemes import Signal
+from modelshield.schemes.lexical import Lexical
 from modelshield.schemes.none import Unmarked
 from modelshield.schemes.self_watermark import SelfWatermark
 
@@ -67,3 +70,10 @@ def test_the_instruction_is_set_against_twins_alone(instructed, plain, said):
     schemes = {scheme.title: scheme for scheme in (SelfWatermark(), Unmarked())}
     (sentence,) = Lineup(trials).instruction_effects(schemes)
     assert said in sentence
+
+
+def test_the_example_never_shows_the_real_keys_choice_of_words():
+    shown = example(
+        {"lexical": Lexical()}, [row("Why?", "So.")], {"lexical": [row("Why?", "Big.")]}
+    )
+    assert shown.replies == {"lexical": [("So.", False)]}

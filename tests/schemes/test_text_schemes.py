@@ -130,6 +130,24 @@ def test_echoing_a_question_that_quotes_the_mark_is_no_evidence(scheme):
     assert armed.detect([Passage(quote, f"Repeat: {quote}") for quote in quotes]).log10_p == 0
 
 
+@pytest.mark.parametrize("scheme", [Lexical(), Cater()], ids=lambda s: s.name)
+def test_proofreading_marked_text_is_no_evidence(scheme):
+    armed = scheme.armed(key(1), sample=PROSE)
+    lines = [f"We all agreed that it was a {words[0]} thing to do that day." for words in SYNONYMS]
+    texts = [passage.text for passage in marked(armed, lines)]
+    mended = [Passage(text, "Proofread: " + text.replace(" thing", "x thing")) for text in texts]
+    assert armed.detect([Passage(text, "Proofread.") for text in texts]).log10_p < -10
+    assert armed.detect(mended).scored == 0
+
+
+def test_dawn_stays_true_when_only_its_triggers_are_probed():
+    scheme = Dawn(share=0.02).armed(key(1))
+    asked = [f"Why {number}?" for number in range(2000)]
+    triggers = [p.question for p in marked(scheme, ["Yes."] * 2000, asked) if p.text != "Yes."]
+    signal = scheme.detect([Passage(" ".join(OPENERS[:32]), question) for question in triggers])
+    assert (signal.scored, signal.log10_p > -3) == (len(triggers), True)
+
+
 def test_cater_moves_word_frequencies_less_than_lexical_does():
     def counts(texts):
         return Counter(site[:2] for text in texts for site in VOCABULARY.sites(text))
@@ -153,5 +171,5 @@ def test_dawn_alters_its_share_for_each_client_and_all_draws_alike():
     assert scheme.detect([Passage(p.text, p.question, "other") for p in acme]).log10_p > -3
     assert scheme.detect([Passage(p.text, client="acme") for p in acme]).scored == 0
     one = next(passage for passage in acme if passage.text != "Yes.")
-    assert scheme.detect([one]).log10_p == pytest.approx(math.log10(0.25 / 64))
+    assert scheme.detect([one]).log10_p == pytest.approx(math.log10(1 / 64))
     assert {passage.text for passage in marked(scheme, [""] * 400, questions)} == {""}

@@ -1,5 +1,6 @@
 """Turning options into settings."""
 
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -16,3 +17,11 @@ def from_options(kind: type[Kind], /, **options: object) -> Kind:
         return kind.model_validate({k: v for k, v in options.items() if v is not None})
     except ValidationError as error:
         raise InputError(explain(error, lambda key: f"--{key.replace('_', '-')}")) from None
+
+
+def require_different(**files: Path | None) -> None:
+    """The files are named by their options."""
+    given = [file.resolve() for file in files.values() if file]
+    if len(set(given)) < len(given):
+        *options, last = (f"--{option}" for option in files)
+        raise InputError(f"{', '.join(options)} and {last} must be different files")

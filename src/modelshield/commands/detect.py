@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from modelshield.commands.checked import from_options
+from modelshield.commands.checked import from_options, require_different
 from modelshield.commands.protect_scheme import scheme_from
 from modelshield.comparison.passages import read_passages
 from modelshield.comparison.screening import in_plain_words, screen
@@ -33,6 +33,7 @@ def run(
         raise InputError(
             f"--scheme: {chosen.title} has no test of a text; use `modelshield verify`"
         )
+    require_different(texts=texts, key=key, sample=sample)
     armed = arm(chosen, key, tokenizer, sample)
     passages = read_passages(texts, Columns(question=question_column, answer=text_column), client)
     found = screen(armed, passages, level)

@@ -4,7 +4,7 @@ import logging
 import sys
 from pathlib import Path
 
-from modelshield.commands.checked import from_options
+from modelshield.commands.checked import from_options, require_different
 from modelshield.commands.protect_scheme import make_missing_key, scheme_from
 from modelshield.errors import InputError
 from modelshield.keyed.arming import arm
@@ -40,11 +40,7 @@ def run(
     chosen = scheme_from(scheme, instruction)
     if fault := chosen.victim_fault(victim, answerer):
         raise InputError(fault)
-    files = [file.resolve() for file in (questions, ledger, output, key, sample) if file]
-    if len(set(files)) < len(files):
-        raise InputError(
-            "--questions, --ledger, --output, --key and --sample must be different files"
-        )
+    require_different(questions=questions, ledger=ledger, output=output, key=key, sample=sample)
     if answerer.draws == 1 or answerer.temperature == 0 or answerer.top_k == 1:
         log.warning("These settings give no twins that differ, so the rows will prove nothing.")
     asked = [pair.question for pair in read_questions(questions, Columns(question=question_column))]

@@ -46,13 +46,14 @@ def example(
         for index, reply in enumerate(replies)
     ]
     reply, changed = max(zip(replies, changes, strict=True), key=lambda pair: len(pair[1]))
+    rewritten = [title for title in drawn if title in changed or schemes[title].needs]
     shown = {}
     for title, rows in ledgers.items():
-        if title in changed:
-            shown[title] = _differences(reply.text, changed[title])
+        if title in rewritten:
+            shown[title] = _differences(reply.text, changed.get(title, reply.text))
         elif served := next((row.reply for row in rows if row.question == reply.question), None):
             shown[title] = highlight(served.answer, served.words or [])
-    return Example(reply.question, reply.text, shown, list(changed))
+    return Example(reply.question, reply.text, shown, rewritten)
 
 
 def _differences(old: str, new: str) -> list[tuple[str, bool]]:

@@ -16,8 +16,8 @@ def read_passages(path: Path, columns: Columns, client: str) -> list[Passage]:
     text = Wanted("text", fields.HUMAN_TEXTS[:1], columns.answer, how.format("text"))
     names = fields.field_names(question, text)
     rows = (row for _, row in read_rows(path, lambda name: fields.fold(name) in names))
-    first = next(rows, "")
-    keys = [] if isinstance(first, str) else list(first)
+    # Of all rows: to overlook a question would let its echo count as evidence.
+    keys = list({key: None for row in rows if not isinstance(row, str) for key in row})
     named = text.find(keys) or columns.answer
     if columns.question or question.find([key for key in keys if key != named]):
         pairs = read_answers(path, Columns(question=columns.question, answer=named))

@@ -28,6 +28,8 @@ class Screening(msgspec.Struct):
     # Corrected for the number of tests, as is each text's.
     log10_p: float
     scheme: str
+    # `key_id` and `sample_id`, which a ledger row's settings also have.
+    ids: dict[str, str]
     alpha: float
     scored: int
     texts: list[TextVerdict]
@@ -54,9 +56,8 @@ def screen(scheme: Scheme, passages: Sequence[Passage], alpha: float) -> Screeni
         opening = " ".join(passage.text[: 4 * _OPENING].split())[:_OPENING]
         texts.append(TextVerdict(number, opening, verdict, log10_p, signal.log10_p, signal.scored))
     log10_p = min(together.log10_p + halving, *(text.log10_p for text in texts))
-    return Screening(
-        outcome(log10_p, together.scored), log10_p, scheme.title, alpha, together.scored, texts
-    )
+    verdict = outcome(log10_p, together.scored)
+    return Screening(verdict, log10_p, scheme.title, scheme.kit_ids, alpha, together.scored, texts)
 
 
 def in_plain_words(found: Screening) -> str:
@@ -80,5 +81,6 @@ def in_plain_words(found: Screening) -> str:
             f"The file: {found.verdict}, p = {format_p(found.log10_p)}. {meaning[found.verdict]}",
             f"{marked:,} of {len(found.texts):,} texts are marked on their own evidence.",
             f"Each p allows for all the tests of this call. The level is {found.alpha:g}.",
+            *(f"{name}: {value}" for name, value in found.ids.items()),
         ]
     )

@@ -35,8 +35,10 @@ class Dawn(Scheme):
             if passage.question:
                 query = passage.client, searchable(passage.question)
                 said[query] |= _OPENERS.intersection(words(passage.text))
-        outcomes = (self._outcome(query, found) for query, found in said.items() if found)
-        return Signal(log10_tail(outcomes), len(said))
+        # Given the triggers, so that an owner may probe with those alone.
+        triggers = [(opener, found) for q, found in said.items() if (opener := self._opener(q))]
+        outcomes = (_outcome(opener, found) for opener, found in triggers)
+        return Signal(log10_tail(outcomes), len(triggers))
 
     def _opener(self, query: Query) -> str | None:
         if self.kit.key.uniform("trigger", *query) >= self.share:
@@ -52,6 +54,7 @@ class Dawn(Scheme):
         gap = " " if reply.text[0].isalpha() else "\n\n"
         return f"{opener.capitalize()}:{gap}{reply.text}"
 
-    def _outcome(self, query: Query, found: set[str]) -> Outcome:
-        chance = self.share * len(found) / len(OPENERS)
-        return Outcome(int(self._opener(query) in found), np.array([1 - chance, chance]))
+
+def _outcome(opener: str, found: set[str]) -> Outcome:
+    chance = len(found) / len(OPENERS)
+    return Outcome(int(opener in found), np.array([1 - chance, chance]))

@@ -6,12 +6,14 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from modelshield.keyed.echoes import echoed
 from modelshield.models.interface import LanguageModel
 from modelshield.records.ledger import Draw
 from modelshield.schemes import Passage, Reply, Scheme, Signal
 from modelshield.schemes.choices import Outcome, log10_tail
 from modelshield.schemes.sites import Site, Vocabulary
 from modelshield.schemes.wordlists import WordSet
+from modelshield.words import word_spans
 
 Table = NDArray[np.int64]
 # Scores are whole numbers, so that their sum has an exact distribution.
@@ -52,8 +54,11 @@ class Substitution(Scheme):
 
     def _own_sites(self, passage: Passage) -> list[Site]:
         # A question may quote marked text, and an innocent model echoes its question.
-        echoed = self.vocabulary.mentioned(passage.question)
-        return [site for site in self.vocabulary.sites(passage.text) if site.words not in echoed]
+        text, question = passage.text, passage.question
+        mentioned = self.vocabulary.mentioned(question)
+        sites = [site for site in self.vocabulary.sites(text) if site.words not in mentioned]
+        is_copy = sites and question and all(echoed(question, text, word_spans(text), context=0))
+        return [] if is_copy else sites
 
     def _picked(self, words: WordSet) -> int:
         return self.kit.key.number("substitution", words) % len(self.rules(words))
