@@ -116,6 +116,21 @@ def test_a_users_own_attack(tmp_path, monkeypatch):
     assert Plan(config).suspects[-1].corpus == "self-watermark+Shout-0.5"
 
 
+@pytest.mark.filterwarnings("ignore:Field name")
+def test_a_setting_that_a_property_would_hide_is_refused():
+    with pytest.raises(ValueError, match="Old cannot have a setting named 'files'"):
+
+        class Old(Attack):
+            files: list[Path]
+
+
+def test_paraphrasing_a_mix_costs_its_clean_rows_too():
+    mix = {"name": "mix", "ratios": [0.1], "clean": {"file": "clean.csv"}}
+    attack = {"name": "paraphrase", "ratios": [1], "model": "http://localhost/v1", "after": mix}
+    config = changed(attacks=[attack], datasets=[{"name": "a", "hub": "a/b", "limit": 100}])
+    assert "sends 1,000 requests" in Plan(config).api_cost()
+
+
 def keys(value):
     if isinstance(value, BaseModel):
         for key, inner in value:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from itertools import product
+from math import ceil, prod
 
 from modelshield.attacks import Attack, attack_key
-from modelshield.attacks.dilution import CleanFinetune
+from modelshield.attacks.dilution import CleanFinetune, Mix
 from modelshield.attacks.jailbreak import Jailbreak
 from modelshield.attacks.paraphrase import Paraphrase
 from modelshield.config import BASE, EXTERNAL, LEGITIMATE, Config, Student
@@ -102,6 +103,10 @@ class Plan:
         """The last attack in the making of a ledger or a corpus."""
         return self.attacks.get(corpus.partition("+")[2])
 
+    def jailbreak_in(self, corpus: str) -> str | None:
+        attack = self.attack_of(corpus)
+        return _jailbreak(attack) if attack else None
+
     def earlier(self, corpus: str) -> str:
         """The corpus that this one's last attack was given."""
         scheme, _, key = corpus.partition("+")
@@ -131,7 +136,7 @@ class Plan:
             ),
             (config.probe.answers * len(self.outsiders), config.probe.max_new_tokens),
             *(
-                (len(self.schemes), link.sampling.max_new_tokens)
+                (len(self.schemes) * _growth(link), link.sampling.max_new_tokens)
                 for link in links
                 if isinstance(link, Paraphrase) and is_url(link.model)
             ),
@@ -162,11 +167,20 @@ class Plan:
         return suspects
 
 
-def _thief(setting: tuple[str, int, str, str], epoch: int, attack: Attack) -> Suspect:
+def _jailbreak(attack: Attack) -> str | None:
     first = attack.chain[0]
+    return first.key if isinstance(first, Jailbreak) else None
+
+
+def _growth(attack: Attack) -> int:
+    """The most rows that a chain makes of each stolen one."""
+    return ceil(prod(1 / link.ratios[0] for link in attack.chain if isinstance(link, Mix)))
+
+
+def _thief(setting: tuple[str, int, str, str], epoch: int, attack: Attack) -> Suspect:
     on_text = attack.after if isinstance(attack, CleanFinetune) else attack
     return Suspect(
         *(*setting, IMITATION, epoch, attack.title, attack.ratios[0]),
-        asked_with=first.key if isinstance(first, Jailbreak) else None,
+        asked_with=_jailbreak(attack),
         disguised_by=on_text.key if on_text else None,
     )

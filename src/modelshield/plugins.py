@@ -22,6 +22,13 @@ class Plugin(Settings):
         return self.label or self.name.rpartition(":")[2]
 
     @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        # The property would win, and the plug-in would run with a setting that nobody gave.
+        for name in cls.model_fields:
+            if isinstance(getattr(cls, name, None), property):
+                raise ValueError(f"{cls.__name__} cannot have a setting named {name!r}; rename it")
+
+    @classmethod
     def built_in(cls) -> dict[str, type[Self]]:
         package = importlib.import_module(cls.__module__)
         modules = [

@@ -7,6 +7,7 @@ import yaml
 from remote.stand_in import completion, stand_in
 from workflows import snakemake
 
+from modelshield.comparison.findings import OwnTest
 from modelshield.records import jsonl
 from modelshield.records.ledger import read_ledger
 from modelshield.records.pairs import Pair
@@ -41,8 +42,24 @@ def test_each_link_works_on_what_the_last_one_left(server, tmp_path):
     sent = [request["messages"][-1]["content"] for request in server.requests]
     assert (len(sent), sum(text.startswith("Disobey.\n\n") for text in sent)) == (20, 10)
     assert {headers["Authorization"] for headers in paraphraser.headers} == {"Bearer thiefs"}
+    recorded = [row.messages[0].content for row in read_ledger(tmp_path / LEDGER) if row.messages]
+    assert set(recorded) == {text for text in sent if text.startswith("Disobey")}
     questions = jsonl.read(tmp_path / "results/questions/open.jsonl", Pair)
     assert jsonl.read(tmp_path / f"{CORPUS}.jsonl", Pair) == [
         Pair(asked.question, " ".join(row.reply.answer.split()[:-3:-1]) + "!")
         for asked, row in zip(questions, read_ledger(tmp_path / LEDGER), strict=True)
     ]
+
+
+def test_a_jailbreak_does_not_hide_a_mark_that_depends_on_the_question(server, tmp_path):
+    init(tmp_path)
+    config = {
+        "datasets": [{"name": "open", "file": "config/questions.txt", "limit": 20}],
+        "victim": {"model": server.url},
+        "schemes": [{"name": "dawn", "share": 1}],
+        "attacks": [{"name": "jailbreak", "ratios": [1]}],
+    }
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(config))
+    test = "results/own-tests/texts/open/1/dawn/dawn+jailbreak-1.0.json"
+    snakemake(tmp_path, test, "--cores", "1", "--configfile", "mine.yaml")
+    assert jsonl.read_one(tmp_path / test, OwnTest).signal.log10_p < -30

@@ -30,6 +30,7 @@ if experiment.calibration and plan.suspects:
         input:
             **TRIAL,
             base=base_answers,
+            tokenizer=tokenizer_record(),
             threshold="results/thresholds/{dataset}/{repeat}/{scheme}.json",
         output:
             "results/retossed/{dataset}/{repeat}/{scheme}/{student}/{corpus}@{epoch}.json",
@@ -48,7 +49,8 @@ if experiment.calibration and plan.suspects:
             step(
                 "retoss",
                 TRIAL_ARGUMENTS
-                + " --base {input.base:q} --threshold {input.threshold:q} --coins {params.coins}",
+                + " --base {input.base:q} --threshold {input.threshold:q} --coins {params.coins}"
+                + " --tokenizer {input.tokenizer:q}",
             )
 
     rule needs:

@@ -1,5 +1,6 @@
 from modelshield.comparison.texts import corpora
 from modelshield.fingerprints import files_digest
+from modelshield.plan import attacked
 
 TESTED = [title for title, scheme in plan.schemes.items() if scheme.has_detector]
 OWN_TEST = {
@@ -8,14 +9,17 @@ OWN_TEST = {
 }
 OWN_TEST_ARGUMENTS = (
     "--texts {input.texts:q} --scheme {params.scheme:q} --key {input.key:q}"
-    " --sample {input.sample:q} --victim {input.victim:q} --output {output:q}"
+    " --sample {input.sample:q} --victim {input.victim:q} --ledger {input.ledger:q}"
+    " --output {output:q}"
 )
 
 
 def detector_inputs(wildcards):
     needs_tokenizer = "logits" in scheme_for(wildcards.scheme).needs
     victim = fetched(experiment.victim.model) if needs_tokenizer else []
-    return kit_inputs(wildcards.scheme, wildcards) | {"victim": victim}
+    source = attacked(wildcards.scheme.partition("+")[0], plan.jailbreak_in(wildcards.corpus))
+    ledger = f"results/ledgers/{wildcards.dataset}/{wildcards.repeat}/{source}.jsonl"
+    return kit_inputs(wildcards.scheme, wildcards) | {"victim": victim, "ledger": ledger}
 
 
 rule own_test:

@@ -3,7 +3,9 @@ QUERY = {
     "scheme": lambda w: scheme_for(w.source).model_dump_json(),
     "stream": stream,
     "jailbreak": jailbreak_json,
-    "code": lambda w: code("query_victim", scheme_for(w.source)),
+    "code": lambda w: code(
+        "query_victim", *filter(None, [scheme_for(w.source), plan.attack_of(w.source)])
+    ),
 }
 QUERY_ARGUMENTS = (
     "--questions {input.questions:q} --victim {params.victim:q} --scheme {params.scheme:q}"

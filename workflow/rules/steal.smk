@@ -36,6 +36,11 @@ def paraphrases(remote):
     return attacks_where(lambda a: isinstance(a, Paraphrase) and is_url(a.model) == remote)
 
 
+def paraphrased_tokens(wildcards, input):
+    rows = len(Path(input.corpus).read_bytes().splitlines())
+    return rows * plan.attacks[wildcards.attack].sampling.max_new_tokens
+
+
 def student_to_continue(wildcards):
     if not isinstance(plan.attack_of(wildcards.corpus), CleanFinetune):
         return []
@@ -68,7 +73,6 @@ rule attack:
 rule paraphrase:
     input:
         corpus=corpus_to_attack,
-        questions="results/questions/{dataset}.jsonl",
         fetched=lambda w: fetched(plan.attacks[w.attack].model),
         image=image_to_build(),
     output:
@@ -83,7 +87,7 @@ rule paraphrase:
         image
     threads: model_threads
     resources:
-        **sampling_resources(2, experiment.victim.max_new_tokens),
+        **model_resources(lambda w: "sample", paraphrased_tokens),
     params:
         **ATTACK,
         code=lambda w: code("paraphrase", plan.attacks[w.attack]),

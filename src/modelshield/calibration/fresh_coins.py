@@ -10,7 +10,9 @@ from modelshield.detection.bettors import bettors
 from modelshield.detection.docket import Docket
 from modelshield.detection.evidence import weigh
 from modelshield.detection.game import log_evidence
+from modelshield.detection.lineup import Lineup
 from modelshield.detection.paper import draw_scores, ks_test, rapid_test
+from modelshield.detection.scores import Length
 from modelshield.records.ledger import Row
 from modelshield.records.pairs import Pair
 from modelshield.records.testimony import Testimony
@@ -25,27 +27,25 @@ def retossed(
     threshold: float,
     tosses: int,
     random: Generator,
+    length: Length | None = None,
 ) -> dict[str, list[float]]:
     """Each test's log10 p for each set of coins. The ledger is one client's."""
     docket = Docket(ledger)
     rows, lineup = docket.rows, docket.seat(Testimony(answers))
     coins = random.integers([len(row.draws) for row in rows], size=(tosses, len(rows)))
-    scores, found = draw_scores(lineup), {}
+    found = {}
     if betting := docket.betting:
-        bets = list(bettors(weigh(lineup, scores).of(betting)))
+        bets = list(bettors(weigh(lineup, draw_scores(lineup)).of(betting)))
         found[TWINS] = [-log_evidence(bets, served[betting]) / math.log(10) for served in coins]
     if any(draw.words for row in rows for draw in row.draws):
-        own = _served(scores, lineup.answered.tolist(), coins.tolist())
+        own = _served(lineup, length, coins.tolist())
         found[RAPID] = [rapid_test(served, threshold).rapid_log10_p for served in own]
         if control:
-            other = docket.seat(Testimony(control))
-            theirs = _served(draw_scores(other), other.answered.tolist(), coins.tolist())
+            theirs = _served(docket.seat(Testimony(control)), length, coins.tolist())
             found[KS] = [ks_test(*pair).log10_p for pair in zip(own, theirs, strict=True)]
     return found
 
 
-def _served(
-    scores: list[list[float]], answered: list[bool], coins: list[list[int]]
-) -> list[list[float]]:
-    rows = np.flatnonzero(answered).tolist()
+def _served(lineup: Lineup, length: Length | None, coins: list[list[int]]) -> list[list[float]]:
+    scores, rows = draw_scores(lineup, length), np.flatnonzero(lineup.answered).tolist()
     return [[scores[row][served[row]] for row in rows] for served in coins]

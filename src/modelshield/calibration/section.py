@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -35,7 +34,7 @@ class Accusations:
 
 @dataclass(frozen=True)
 class Demand:
-    """One setting at one number of draws. Each log10 p is the median over repeats."""
+    """One setting at one number of draws. Each log10 p is that of the weakest repeat."""
 
     by_thief: dict[str, float]
     by_replies: Curve
@@ -104,15 +103,15 @@ def _demands(setting: Setting, needs: dict[Suspect, list[Needs]]) -> dict[int, D
     ]
 
     def demand(position: int) -> Demand:
-        def typical(kind: Kind) -> float:
-            return median(needs[case.suspect][position].log10_p for case in kind.cases)
+        def weakest(kind: Kind) -> float:
+            return max(needs[case.suspect][position].log10_p for case in kind.cases)
 
         def stolen(kind: Kind) -> int:
             return max(1, round((kind.suspect.ratio or 1) * kind.first.finding.rows))
 
         return Demand(
-            {kind.name: typical(kind) for kind in thieves},
-            sorted((stolen(kind), typical(kind)) for kind in [*subsets, thief]),
+            {kind.name: weakest(kind) for kind in thieves},
+            sorted((stolen(kind), weakest(kind)) for kind in [*subsets, thief]),
             [needs[case.suspect][position].by_probes for case in thief.cases],
         )
 

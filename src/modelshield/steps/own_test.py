@@ -7,6 +7,7 @@ from pydantic import Json
 from modelshield.comparison.findings import OwnTest
 from modelshield.keyed.arming import arm
 from modelshield.records import jsonl
+from modelshield.records.ledger import read_ledger
 from modelshield.records.pairs import Pair
 from modelshield.schemes import Passage, Scheme
 from modelshield.steps.fetch_model import read_fetched
@@ -15,6 +16,7 @@ from modelshield.steps.query_victim import CLIENT
 
 def run(
     texts: Path,
+    ledger: Path,
     scheme: Json[Scheme],
     output: Path,
     each: bool = False,
@@ -24,7 +26,12 @@ def run(
 ) -> None:
     """`victim` is the record of its download, for a scheme that needs its tokenizer."""
     armed = arm(scheme, key, read_fetched(victim).folder if victim else "", sample)
-    passages = [Passage(p.answer or "", p.question, CLIENT) for p in jsonl.read(texts, Pair)]
+    # A mark may depend on the question as it was sent, with a jailbreak.
+    sent = {row.question: row.messages[-1].content for row in read_ledger(ledger) if row.messages}
+    passages = [
+        Passage(pair.answer or "", sent.get(pair.question, pair.question), CLIENT)
+        for pair in jsonl.read(texts, Pair)
+    ]
     finding = OwnTest(
         armed.detect(passages),
         {

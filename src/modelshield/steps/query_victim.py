@@ -7,6 +7,7 @@ from random import Random
 from msgspec.structs import replace
 from pydantic import Json
 
+from modelshield.attacks import Attack
 from modelshield.attacks.jailbreak import Jailbreak
 from modelshield.cost import billed, total_cost
 from modelshield.keyed.arming import arm
@@ -15,6 +16,7 @@ from modelshield.models.interface import DEFAULT_LIMITS, ApiLimits
 from modelshield.models.journaled import JournaledModel
 from modelshield.records import jsonl
 from modelshield.records.journal import Journal
+from modelshield.records.ledger import Row, Turn
 from modelshield.records.pairs import Pair
 from modelshield.schemes import Scheme
 from modelshield.steps.fetch_model import Fetched, read_fetched
@@ -33,7 +35,7 @@ def run(
     output: Path,
     model: Path | None = None,
     limits: Json[ApiLimits] = DEFAULT_LIMITS,
-    jailbreak: Json[Jailbreak] | None = None,
+    jailbreak: Json[Attack] | None = None,
     key: Path | None = None,
     sample: Path | None = None,
     cost: Path | None = None,
@@ -42,7 +44,7 @@ def run(
     fetched = read_fetched(model) if model else Fetched(victim.model, victim.model, victim.model)
     marker = Marker(victim, arm(scheme, key, fetched.folder, sample), CLIENT)
     sent = plain = [pair.question for pair in jsonl.read(questions, Pair)]
-    if jailbreak:
+    if isinstance(jailbreak, Jailbreak):
         sent = jailbreak.ask(plain, jailbreak.ratios[0], Random(derive_seed("attack", stream)))
     requests = marker.requests(sent)
     work = digest(list(requests))
@@ -57,8 +59,14 @@ def run(
                 coin=lambda request, draws: derive_seed("coins", stream, request) % draws,
                 asked_at=datetime.now(UTC),
             )
-        # The thief trains on its questions without the jailbreak, and the owner probes with those.
         as_meant = dict(zip(sent, plain, strict=True))
-        jsonl.write(output, [replace(row, question=as_meant[row.question]) for row in rows])
+        jsonl.write(output, [_about(as_meant[row.question], row) for row in rows])
         if cost:
             jsonl.write(cost, [total_cost(journal, work)])
+
+
+def _about(question: str, row: Row) -> Row:
+    """The thief trains on its questions without a jailbreak, and the owner probes with those."""
+    if row.question == question:
+        return row
+    return replace(row, question=question, messages=[Turn("user", row.question)])

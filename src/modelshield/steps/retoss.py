@@ -9,6 +9,7 @@ from modelshield.detection.findings import ChosenThreshold
 from modelshield.records import jsonl
 from modelshield.records.ledger import read_ledger
 from modelshield.records.pairs import Pair
+from modelshield.steps.lengths import read_length
 from modelshield.streams import derive_seed
 
 
@@ -20,6 +21,7 @@ def run(
     stream: str,
     output: Path,
     base: Path | None = None,
+    tokenizer: Path | None = None,
 ) -> None:
     found = retossed(
         read_ledger(ledger),
@@ -28,5 +30,6 @@ def run(
         jsonl.read_one(threshold, ChosenThreshold).value,
         coins,
         np.random.default_rng(derive_seed("fresh coins", stream)),
+        read_length(tokenizer),
     )
     jsonl.write(output, [found])
