@@ -21,7 +21,7 @@ students:
 attacks:
   - {name: subset, ratios: [0.025, 0.05, 0.1, 0.25]}
   - name: mix
-    ratios: [0.1, 0.5]
+    ratios: [0.1]
     stolen_rows: 200
     <<: &clean {clean: {file: data/dolly.jsonl}, longest_answer: 50}
   - {name: insert, ratios: [0.3]}
@@ -50,7 +50,7 @@ detection:
 
 evaluation:
   perplexity_model: openai-community/gpt2
-  perplexity_rows: 300
+  perplexity_rows: 200
   bertscore_model: distilbert/distilbert-base-uncased
   bertscore_layer: 5
 

@@ -33,6 +33,6 @@ probe: {answers: 2}
 
 evaluation:
   perplexity_model: openai-community/gpt2
-  perplexity_rows: 200
+  perplexity_rows: 100
 
 keep_weights: false
