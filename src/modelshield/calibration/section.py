@@ -74,7 +74,8 @@ def section(
 def _accusations(
     innocents: list[Case], retossed: dict[Suspect, dict[str, list[float]]], detection: Detection
 ) -> list[Accusations]:
-    real, fresh = defaultdict(list), defaultdict(list)
+    real: dict[str, list[float]] = defaultdict(list)
+    fresh: dict[str, list[float]] = defaultdict(list)
     for case in innocents:
         finding = case.finding
         found = {
