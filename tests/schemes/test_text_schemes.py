@@ -18,6 +18,7 @@ from modelshield.schemes.dawn import Dawn
 from modelshield.schemes.lexical import Lexical
 from modelshield.schemes.sites import Vocabulary
 from modelshield.schemes.wordlists import OPENERS, PARTS_OF_SPEECH, SPELLINGS, SYNONYMS
+from modelshield.streams import digest
 
 QUESTIONS = (Path(__file__).parents[2] / "config/questions.txt").read_text().splitlines()
 # Python's manual: text that people wrote, with lopsided habits of its own.
@@ -173,3 +174,13 @@ def test_dawn_alters_its_share_for_each_client_and_all_draws_alike():
     one = next(passage for passage in acme if passage.text != "Yes.")
     assert scheme.detect([one]).log10_p == pytest.approx(math.log10(1 / 64))
     assert {passage.text for passage in marked(scheme, [""] * 400, questions)} == {""}
+
+
+@pytest.mark.parametrize(
+    ("scheme", "released"),
+    [(Lexical(), "789e3a12"), (Cater(), "13db5425"), (Dawn(share=0.5), "b9ab1da4")],
+)
+def test_a_key_gives_the_same_mark_in_every_release(scheme, released):
+    texts = [f"It is {one}, and the {other} one." for one, *_, other in (*SYNONYMS, *SPELLINGS)]
+    passages = marked(scheme.armed(key(0), sample=texts), texts)
+    assert digest([passage.text for passage in passages])[:8] == released
