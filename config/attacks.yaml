@@ -13,7 +13,7 @@ students:
   - name: distilgpt2
     model: distilbert/distilgpt2
     epochs: 3
-    save_epochs: [1, 2]
+    save_epochs: [1]
     sweep_attacks: false
     learning_rate: 3.0e-4
     batch_size: 16
@@ -28,7 +28,6 @@ attacks:
   - {name: delete, ratios: [0.3]}
   - {name: replace, ratios: [0.3]}
   - {name: scramble, ratios: [0.3]}
-  - {name: replace, per: sentence, ratios: [1]}
   - {name: replace, ratios: [0.3], after: {name: subset, ratios: [0.1]}}
   - name: paraphrase
     ratios: [1]
