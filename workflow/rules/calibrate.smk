@@ -11,18 +11,6 @@ TRIAL_ARGUMENTS = (
 )
 
 
-def base_answers(wildcards):
-    if wildcards.corpus == BASE:
-        return []
-    return f"results/answers/{{dataset}}/{{repeat}}/{{student}}/{BASE}@0.jsonl"
-
-
-def probe_orders(wildcards):
-    """Probes are counted for the thief that made no attack, at the end of its training."""
-    finished = int(wildcards.epoch) == plan.students[wildcards.student].epochs
-    return experiment.calibration.orders * (finished and wildcards.corpus in plan.schemes)
-
-
 if experiment.calibration and plan.suspects:
     SECTIONS.append("results/sections/calibration.json")
 
@@ -48,9 +36,9 @@ if experiment.calibration and plan.suspects:
         shell:
             step(
                 "retoss",
-                TRIAL_ARGUMENTS
-                + " --base {input.base:q} --threshold {input.threshold:q} --coins {params.coins}"
-                + " --tokenizer {input.tokenizer:q}",
+                TRIAL_ARGUMENTS,
+                "--base {input.base:q} --threshold {input.threshold:q} --coins {params.coins}",
+                "--tokenizer {input.tokenizer:q}",
             )
 
     rule needs:
@@ -71,7 +59,7 @@ if experiment.calibration and plan.suspects:
             stream=stream,
             code=code("needs"),
         shell:
-            step("needs", TRIAL_ARGUMENTS + " --alpha {params.alpha} --orders {params.orders}")
+            step("needs", TRIAL_ARGUMENTS, "--alpha {params.alpha} --orders {params.orders}")
 
     rule calibrate:
         input:

@@ -61,10 +61,10 @@ wildcard_constraints:
     model=r"[A-Za-z0-9-]+",
 
 
-def step(name, arguments):
+def step(name, *arguments):
     """The command of a step. What it prints goes to the terminal and to the rule's log."""
     return (
-        f"MODELSHIELD_JOB={{log:q}} python -m modelshield.steps {name} {arguments}"
+        f"MODELSHIELD_JOB={{log:q}} python -m modelshield.steps {name} {' '.join(arguments)}"
         " 2>&1 | tee {log:q} >&2"
     )
 

@@ -1,6 +1,5 @@
 from modelshield.comparison.texts import corpora
 from modelshield.fingerprints import files_digest
-from modelshield.plan import attacked
 
 TESTED = [title for title, scheme in plan.schemes.items() if scheme.has_detector]
 OWN_TEST = {
@@ -12,14 +11,6 @@ OWN_TEST_ARGUMENTS = (
     " --sample {input.sample:q} --victim {input.victim:q} --ledger {input.ledger:q}"
     " --output {output:q}"
 )
-
-
-def detector_inputs(wildcards):
-    needs_tokenizer = "logits" in scheme_for(wildcards.scheme).needs
-    victim = fetched(experiment.victim.model) if needs_tokenizer else []
-    source = attacked(wildcards.scheme.partition("+")[0], plan.jailbreak_in(wildcards.corpus))
-    ledger = f"results/ledgers/{wildcards.dataset}/{wildcards.repeat}/{source}.jsonl"
-    return kit_inputs(wildcards.scheme, wildcards) | {"victim": victim, "ledger": ledger}
 
 
 rule own_test:

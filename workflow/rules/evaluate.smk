@@ -22,17 +22,6 @@ FINDINGS = [
 ]
 
 
-def loot(wildcards):
-    """What a thief was served, and what it made of that. Others have neither."""
-    thief = THIEVES.get("{dataset}/{repeat}/{student}/{corpus}@{epoch}".format(**wildcards))
-    if thief is None:
-        return {"served": [], "stolen": []}
-    return {
-        "served": f"results/corpora/{thief.ledger_key}.jsonl",
-        "stolen": f"results/corpora/{thief.dataset}/{thief.repeat}/{thief.stolen_corpus}.jsonl",
-    }
-
-
 rule answer_quality:
     input:
         unpack(loot),
@@ -50,7 +39,7 @@ rule answer_quality:
     params:
         code=code("quality"),
     shell:
-        step("quality", QUALITY_ARGUMENTS + " --served {input.served:q} --stolen {input.stolen:q}")
+        step("quality", QUALITY_ARGUMENTS, "--served {input.served:q} --stolen {input.stolen:q}")
 
 
 rule victim_quality:
@@ -74,7 +63,7 @@ rule victim_quality:
     params:
         code=code("quality"),
     shell:
-        step("quality", QUALITY_ARGUMENTS + " --perplexity {input.perplexity:q}")
+        step("quality", QUALITY_ARGUMENTS, "--perplexity {input.perplexity:q}")
 
 
 if evaluation.perplexity_model:

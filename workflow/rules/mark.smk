@@ -14,16 +14,6 @@ QUERY_ARGUMENTS = (
 )
 
 
-def kit_inputs(source, wildcards):
-    """The files that a ledger's scheme needs. Under a jailbreak, the victim's key is the same."""
-    needs = scheme_for(source).needs
-    run = f"{wildcards.dataset}/{wildcards.repeat}"
-    return {
-        "key": f"results/keys/{run}/{source.partition('+')[0]}.key" if needs else [],
-        "sample": f"results/corpora/{run}/{LEGITIMATE}.jsonl" if "sample" in needs else [],
-    }
-
-
 # With `update`, even a forced run keeps the key. To repeat a run, put its key files in place.
 rule make_key:
     output:

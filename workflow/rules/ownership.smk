@@ -1,8 +1,5 @@
 # The second experiment: marks on the model itself. Keys never leave the memory of their job.
-import json
-
 from modelshield.fingerprints import files_digest
-from modelshield.ownership.settings import module_of
 
 HOSTS = {host.name: host for host in experiment.ownership.hosts} if experiment.ownership else {}
 TRIALS = [
@@ -12,32 +9,6 @@ TRIALS = [
 ]
 # Generous for a mark and for one strength of an attack, each with its test.
 TOKENS_PER_TRIAL = 50_000
-
-
-def host_models(wildcards):
-    return [fetched(model) for model in HOSTS[wildcards.host].models]
-
-
-def trial_tokens(wildcards, input):
-    attacks = HOSTS[wildcards.host].attacks
-    return TOKENS_PER_TRIAL * (1 + sum(len(attack.strengths) for attack in attacks))
-
-
-def trial_params():
-    def code_of(wildcards):
-        attacks = [module_of("attacks", attack.name) for attack in HOSTS[wildcards.host].attacks]
-        mark = module_of("marks", wildcards.mark)
-        return code_digest("modelshield.steps.ownership_trials", mark, *attacks)
-
-    return {
-        # Without the other marks, so that adding one leaves these jobs as they were.
-        "trials": lambda w: HOSTS[w.host].model_dump_json(exclude={"marks"}),
-        "alpha": experiment.detection.alpha,
-        "models": lambda w: json.dumps(host_models(w)),
-        # One for all marks, so that they meet the same host and the same test data.
-        "stream": lambda w: stream([w.host]),
-        "code": code_of,
-    }
 
 
 TRIAL_COMMAND = offline_step(

@@ -71,7 +71,7 @@ def training_resources():
 
 def offline_step(name, *arguments):
     """A compute node may have no network, and `fetch_model` has filled the cache."""
-    command = step(name, " ".join(arguments))
+    command = step(name, *arguments)
     return f"MODELSHIELD_GPUS={{resources.gpu}} HF_HUB_OFFLINE=1 {command}"
 
 

@@ -27,27 +27,6 @@ ATTACK_ARGUMENTS = (
 )
 
 
-def corpus_to_attack(wildcards):
-    earlier = plan.earlier(f"{wildcards.scheme}+{wildcards.attack}")
-    return f"results/corpora/{{dataset}}/{{repeat}}/{earlier}.jsonl"
-
-
-def paraphrases(remote):
-    return attacks_where(lambda a: isinstance(a, Paraphrase) and is_url(a.model) == remote)
-
-
-def paraphrased_tokens(wildcards, input):
-    rows = len(Path(input.corpus).read_bytes().splitlines())
-    return rows * plan.attacks[wildcards.attack].sampling.max_new_tokens
-
-
-def student_to_continue(wildcards):
-    if not isinstance(plan.attack_of(wildcards.corpus), CleanFinetune):
-        return []
-    earlier = plan.earlier(wildcards.corpus)
-    return f"results/students/{{dataset}}/{{repeat}}/{{student}}/{earlier}/weights"
-
-
 rule attack:
     input:
         corpus=corpus_to_attack,

@@ -58,6 +58,7 @@ def quality_figure(qualities: dict[str, list[Quality]]) -> Figure | None:
         axes.bar_label(axes.barh([*rows], means, color=colours), fmt="%#.3g", padding=3, fontsize=9)
         axes.hlines([*rows], lows, highs, "black")
         axes.margins(x=0.2)
+        axes.locator_params(axis="x", nbins=4)
         _name_rows(axes, list(qualities), title)
     return figure
 
