@@ -28,6 +28,7 @@ attacks:
   - {name: delete, ratios: [0.3]}
   - {name: replace, ratios: [0.3]}
   - {name: scramble, ratios: [0.3]}
+  - {name: replace, per: sentence, ratios: [1]}
   - {name: replace, ratios: [0.3], after: {name: subset, ratios: [0.1]}}
   - name: paraphrase
     ratios: [1]
