@@ -105,3 +105,8 @@ def test_protect_and_verify_with_a_real_model(run, tmp_path):
     assert all(d.words and present(d.words, d.answer) == d.words for r in rows for d in r.draws)
     verdict = json.loads(run(f"verify --ledger new.jsonl --suspect {VICTIM} --json")[1])
     assert (verdict["verdict"], verdict["rows"]) == ("untestable", 2)
+
+
+def test_help_loads_no_library():
+    code = "import sys, modelshield.cli; assert not {'pydantic', 'numpy'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -9,7 +9,8 @@ from workflows import job_counts, snakemake
 
 from modelshield.config import load_config
 from modelshield.errors import InputError
-from modelshield.ownership.settings import ATTACKS, MARKS, TextTrials
+from modelshield.ownership.names import ATTACKS, MARKS
+from modelshield.ownership.settings import TextTrials
 from modelshield.records import jsonl
 from modelshield.report.section import Section
 from modelshield.scaffold import init

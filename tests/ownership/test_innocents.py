@@ -10,8 +10,9 @@ import torch
 
 from modelshield.ownership import evidence
 from modelshield.ownership.marks import certified
+from modelshield.ownership.names import MARKS
 from modelshield.ownership.owner import claim, make_key
-from modelshield.ownership.settings import MARKS, Marking
+from modelshield.ownership.settings import Marking
 
 
 @pytest.mark.parametrize(

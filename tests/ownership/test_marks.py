@@ -12,8 +12,9 @@ from modelshield.ownership.in_behaviour import margins
 from modelshield.ownership.key import read_key, write_key
 from modelshield.ownership.layers import hidden_layers, matrix
 from modelshield.ownership.marks import find_mark
+from modelshield.ownership.names import MARKS
 from modelshield.ownership.owner import claim
-from modelshield.ownership.settings import MARKS, TextTrials
+from modelshield.ownership.settings import TextTrials
 from modelshield.ownership.testbeds.text import Text
 
 TRIGGERS, LAYER = {"inputs", "labels"}, {"shape", "scale", "profiles"}

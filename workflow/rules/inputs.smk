@@ -1,7 +1,7 @@
 # What rules read and are given, where that depends on the job.
 import json
 
-from modelshield.ownership.settings import module_of
+from modelshield.ownership.names import module_of
 from modelshield.plan import attacked
 
 

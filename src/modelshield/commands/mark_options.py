@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from modelshield.ownership.settings import DEFAULT_MARK, MARKS
+from modelshield.ownership.names import DEFAULT_MARK, MARKS
 
 _LOCAL = "a model folder or a Hugging Face Hub name, with safetensors weights"
 

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from modelshield.errors import InputError
 from modelshield.files import flush
-from modelshield.ownership.settings import MARKS
+from modelshield.ownership.names import MARKS
 
 _FORMAT, _VERSION = "modelshield-key", "1"
 

@@ -1,23 +1,13 @@
 """How to mark a model, and the `ownership` part of a config."""
 
-import pkgutil
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from modelshield.detection.settings import DEFAULT_ALPHA, Level
+from modelshield.ownership.names import ATTACKS, DEFAULT_MARK, MARKS
 from modelshield.settings import Name, Settings
-
-
-def _names(package: str) -> list[str]:
-    """From the names of files, since importing them would load torch."""
-    modules = pkgutil.iter_modules([str(Path(__file__).with_name(package))])
-    return [module.name.replace("_", "-") for module in modules]
-
-
-def module_of(package: Literal["marks", "attacks"], name: str) -> str:
-    return f"{__package__}.{package}.{name.replace('-', '_')}"
 
 
 def _one_of(known: list[str]) -> AfterValidator:
@@ -29,8 +19,6 @@ def _one_of(known: list[str]) -> AfterValidator:
     return AfterValidator(check)
 
 
-MARKS, ATTACKS = _names("marks"), _names("attacks")
-DEFAULT_MARK = "riga"
 MarkName = Annotated[str, _one_of(MARKS)]
 
 

@@ -1,11 +1,12 @@
 """Picking each row's next token: by a plain draw, or as its prompt's watermark steers."""
 
 from collections.abc import Sequence
+from time import process_time
 
 import numpy as np
 from torch import Tensor
 
-from modelshield.cost import timed
+from modelshield.cost import meter
 from modelshield.models.interface import Prompt, Sampling
 from modelshield.models.sampling.rows import Pick, Row, candidates, draw
 from modelshield.models.steering import Draft, Step
@@ -36,9 +37,10 @@ def picker(prompts: Sequence[Prompt], sampling: Sampling) -> Pick:
             return [token for part in parts for token in steered(rows[part], logits[part])]
         tokens, chances = candidates(logits, sampling)
         writing = [drafts[row.index] for row in rows]
-        with timed("marking_seconds"):
-            places = steering.choose(Step(writing, tokens, chances, np.array(uniforms(rows))))
-        chosen: list[int] = tokens[np.arange(len(rows)), places].tolist()
+        started = process_time()  # not `timed`, whose own cost shows at one row a step
+        places = steering.choose(Step(writing, tokens, chances, np.array(uniforms(rows))))
+        meter["marking_seconds"] += process_time() - started
+        chosen = [tokens.item(row, place) for row, place in enumerate(places.tolist())]
         for draft, token in zip(writing, chosen, strict=True):
             draft.reply.append(token)
         return chosen

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from numpy.random import Generator
 
 from modelshield.ownership.hosts import Host
-from modelshield.ownership.settings import module_of
+from modelshield.ownership.names import module_of
 from modelshield.ownership.testbeds import Testbed
 
 Attack = Callable[[Host, float, Testbed, Generator], Host]

@@ -13,7 +13,8 @@ from numpy.random import Generator
 from torch import Tensor
 
 from modelshield.ownership.hosts import Host, Pace
-from modelshield.ownership.settings import Embedding, module_of
+from modelshield.ownership.names import module_of
+from modelshield.ownership.settings import Embedding
 
 Candidates = dict[str, Tensor]
 
