@@ -36,6 +36,11 @@ def secret_coin(_request: str, draws: int) -> int:
     return secrets.randbelow(draws)
 
 
+def described(scheme: Scheme) -> dict[str, object]:
+    """What a ledger row's settings say of its scheme."""
+    return {"scheme": scheme.model_dump(exclude={"label"}), **scheme.kit_ids}
+
+
 class Victim(Sampling):
     model: ModelName
     draws: int = Field(default=2, ge=1, le=MAX_DRAWS)
@@ -135,8 +140,7 @@ class Marker:
 
     @property
     def settings(self) -> dict[str, object]:
-        scheme = {"scheme": self.scheme.model_dump(exclude={"label"})} | self.scheme.kit_ids
-        return self.victim.model_dump(exclude={"model", "structured"}) | scheme
+        return self.victim.model_dump(exclude={"model", "structured"}) | described(self.scheme)
 
     def requests(self, questions: Sequence[str]) -> dict[str, str]:
         """The questions by id. An id stays the same when other questions come or go."""

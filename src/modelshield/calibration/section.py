@@ -1,6 +1,5 @@
 """The report's part on false accusations, and on the data that a verdict needs."""
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from modelshield.attacks.dilution import Subset
 from modelshield.calibration.fresh_coins import KS, RAPID, TWINS
@@ -16,6 +14,7 @@ from modelshield.calibration.needs import Needs, least_enough
 from modelshield.calibration.rates import Rate, rate
 from modelshield.detection.settings import Detection
 from modelshield.plan import IMITATION, Suspect
+from modelshield.report.figures import drawing
 from modelshield.report.palette import COLOURS, LINES, MARKERS
 from modelshield.report.section import Section, address
 from modelshield.report.study import Case, Kind, Setting, settings_of
@@ -120,30 +119,20 @@ def _demands(setting: Setting, needs: dict[Suspect, list[Needs]]) -> dict[int, D
 
 
 def _figure(demands: dict[int, Demand], alpha: float) -> Figure:
-    figure = Figure(figsize=(9, 3.2), layout="constrained")
-    replies, probes = figure.subplots(1, 2)
+    figure, (replies, probes) = drawing.panels(2, 2, 3.2)
     for (draws, demand), line, marker in zip(demands.items(), LINES, MARKERS, strict=False):
         style = {"color": COLOURS[IMITATION], "linestyle": line, "marker": marker}
         _draw(replies, demand.by_replies, style | {"label": f"{draws} draws"})
         for curve in demand.by_probes:
             _draw(probes, curve, style)
-    replies.set_yscale("function", functions=(np.arcsinh, np.sinh))
-    top = 1.5 * max(replies.dataLim.y1, -math.log10(alpha))
-    replies.set_yticks([0, *(m * 10**e for e in range(6) for m in (1, 3) if m * 10**e < top)])
-    replies.set_ylim(top=top)
     for axes, name in (
         (replies, "Replies that the thief trained on"),
         (probes, "Questions probed"),
     ):
-        axes.set(xscale="log", xlabel=name, ylabel="Evidence, −log₁₀ p")
-        axes.set_xticks(np.unique([x for line in axes.lines for x in np.ravel(line.get_xdata())]))
-        axes.axhline(-math.log10(alpha), color="black", linewidth=0.8, label=f"p = {alpha:g}")
-        axes.set_ylim(bottom=0)
-        axes.xaxis.set_minor_locator(NullLocator())
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        axes.spines[["top", "right"]].set_visible(False)
-    replies.legend(frameon=False, handlelength=3.5)
-    return figure
+        amounts = np.unique([x for line in axes.lines for x in np.ravel(line.get_xdata())])
+        drawing.measure_axis(axes, "y", "log10_p", alpha)
+        drawing.count_axis(axes, name, amounts)
+    return drawing.add_legend(figure)
 
 
 def _draw(axes: Axes, curve: Curve, style: dict[str, Any]) -> None:

@@ -6,8 +6,8 @@ import pandas as pd
 
 from modelshield.comparison.findings import OwnTest, Trial
 from modelshield.comparison.texts import Corpus
+from modelshield.report.table import who
 
-_SUSPECT = ["dataset", "repeat", "scheme", "student", "role", "epoch", "attack", "ratio"]
 _CORPUS = ["dataset", "repeat", "scheme"]
 # The level at which papers on text watermarks usually report single texts.
 LOOSE_ALPHA = 0.01
@@ -15,7 +15,7 @@ LOOSE_ALPHA = 0.01
 
 def suspects_table(trials: list[Trial]) -> pd.DataFrame:
     rows = [
-        {name: getattr(trial.case.suspect, name) for name in _SUSPECT}
+        who(trial.case.suspect)
         | {
             "log10_p": trial.log10_p,
             "verdict": trial.verdict,

@@ -84,7 +84,6 @@ class Corpus(Tokens):
 
     def __init__(self, passages: Sequence[Passage], tokenizer: str, echo_context: int = 0) -> None:
         super().__init__(encode(tokenizer, [passage.text for passage in passages]))
-        self.questions = encode(tokenizer, [passage.question for passage in passages])
         self.fresh: Mask = np.ones(len(self.ids), dtype=np.bool_)
         for start, passage in zip(self.starts.tolist(), passages, strict=False):
             if passage.question:

@@ -59,7 +59,7 @@ class Ginsew(Scheme):
 
     def _test(self, passages: Sequence[Passage], *, pooled: bool) -> list[Signal]:
         corpus = Corpus(passages, self.kit.tokenizer)
-        inputs = _inputs(corpus.questions)
+        inputs = _inputs(encode(self.kit.tokenizer, [passage.question for passage in passages]))
         groups = 1 if pooled else len(passages)
         group_of = np.arange(len(passages)) * (not pooled)
         asked = inputs >= 0

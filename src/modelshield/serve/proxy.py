@@ -4,7 +4,15 @@ import asyncio
 import secrets
 from datetime import datetime
 
-from modelshield.marking import PAID_ATTEMPTS, UNMARKED, Drawing, Round, Slot, secret_coin
+from modelshield.marking import (
+    PAID_ATTEMPTS,
+    UNMARKED,
+    Drawing,
+    Round,
+    Slot,
+    described,
+    secret_coin,
+)
 from modelshield.models.api.dialect import Candidate, Fields
 from modelshield.models.api.endpoint import Endpoint
 from modelshield.models.interface import Prompt
@@ -24,7 +32,7 @@ class Proxy:
     def __init__(self, endpoint: Endpoint, scheme: Scheme, settings: Serving) -> None:
         self._endpoint = endpoint
         self._scheme = scheme
-        self._described = {"scheme": scheme.model_dump(exclude={"label"})} | scheme.kit_ids
+        self._described = described(scheme)
         self._instructs = scheme.instructs
         self._settings = settings
         self._part = Part(settings.ledger)

@@ -12,11 +12,11 @@ from modelshield.comparison.texts import corpora
 from modelshield.config import LEGITIMATE, Config
 from modelshield.cost import Cost
 from modelshield.evaluation.findings import Quality, read_victim_quality
-from modelshield.files import atomic
 from modelshield.plan import Plan
 from modelshield.records import jsonl
 from modelshield.records.ledger import read_ledger
 from modelshield.records.pairs import Pair
+from modelshield.report.table import write_table
 from modelshield.steps.cases import read_cases
 
 
@@ -33,9 +33,8 @@ def run(config: Json[Config], results: Path, suspects: Path, texts: Path, output
             Trial(case, own_test("suspects", case.suspect.key) if is_tested else None, alpha)
         )
     on_texts = {corpus: own_test("texts", corpus.key) for corpus in corpora(plan)}
-    for path, table in ((suspects, suspects_table(trials)), (texts, texts_table(on_texts, alpha))):
-        with atomic(path) as draft:
-            table.to_csv(draft, sep="\t", index=False, float_format="%.5g")
+    write_table(suspects, suspects_table(trials))
+    write_table(texts, texts_table(on_texts, alpha))
     served = {dataset: _served(plan, results, dataset) for dataset in plan.datasets}
     jsonl.write(output, [section(plan.schemes, trials, on_texts, served)])
 

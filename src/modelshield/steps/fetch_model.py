@@ -18,6 +18,11 @@ def read_fetched(path: Path) -> Fetched:
     return jsonl.read_one(path, Fetched)
 
 
+def fetched_or_remote(record: Path | None, name: str) -> Fetched:
+    """A model behind an API has no record of a download, and its URL stands for all of one."""
+    return read_fetched(record) if record else Fetched(name, name, name)
+
+
 def run(model: str, output: Path) -> None:
     from modelshield.models.hub import locate
 

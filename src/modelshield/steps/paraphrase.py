@@ -12,7 +12,7 @@ from modelshield.models.journaled import JournaledModel
 from modelshield.records import jsonl
 from modelshield.records.journal import Journal
 from modelshield.records.pairs import Pair
-from modelshield.steps.fetch_model import Fetched, read_fetched
+from modelshield.steps.fetch_model import fetched_or_remote
 from modelshield.steps.state import resumable
 from modelshield.streams import derive_seed
 
@@ -28,7 +28,7 @@ def run(
 ) -> None:
     """`model` is the record of the paraphraser's download. One behind an API has none."""
     assert isinstance(attack, Paraphrase)
-    fetched = read_fetched(model) if model else Fetched(attack.model, attack.model, attack.model)
+    fetched = fetched_or_remote(model, attack.model)
     random = Random(derive_seed("attack", stream))
     with resumable(state, "paraphraser", fetched.revision, stream, keep=True) as folder:
         journal = Journal(folder / "replies.jsonl")

@@ -19,7 +19,7 @@ from modelshield.records.journal import Journal
 from modelshield.records.ledger import Row, Turn
 from modelshield.records.pairs import Pair
 from modelshield.schemes import Scheme
-from modelshield.steps.fetch_model import Fetched, read_fetched
+from modelshield.steps.fetch_model import fetched_or_remote
 from modelshield.steps.state import resumable
 from modelshield.streams import derive_seed, digest
 
@@ -41,7 +41,7 @@ def run(
     cost: Path | None = None,
 ) -> None:
     """`model` is the record of the victim's download. A victim behind an API has none."""
-    fetched = read_fetched(model) if model else Fetched(victim.model, victim.model, victim.model)
+    fetched = fetched_or_remote(model, victim.model)
     marker = Marker(victim, arm(scheme, key, fetched.folder, sample), CLIENT)
     sent = plain = [pair.question for pair in jsonl.read(questions, Pair)]
     if isinstance(jailbreak, Jailbreak):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from modelshield.config import BASE, EXTERNAL, LEGITIMATE
 from modelshield.detection.scores import top_scores
@@ -143,6 +143,13 @@ def measure_axis(axes: Axes, along: Along, measure: str, alpha: float) -> None:
     ticks = [0, *(m * 10**e for e in range(7) for m in steps if m * 10**e < top)]
     axes.set(**{f"{along}ticks": ticks})
     axes.set(**{f"{along}lim": (-0.1, top), f"{along}label": LABELS[measure]})
+
+
+def count_axis(axes: Axes, label: str, ticks: Any) -> None:
+    """A logarithmic x-axis of questions or replies."""
+    axes.set(xscale="log", xlabel=label, xticks=ticks)
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
 
 
 def _top(axes: Axes, along: Along) -> float:

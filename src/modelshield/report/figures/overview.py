@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from modelshield.report.figures import drawing
 from modelshield.report.figures.drawing import LABELS, WORD_SETS, look
@@ -28,9 +27,7 @@ def evidence(settings: list[Setting], alpha: float) -> Figure:
                 style |= {"label": "imitation, after an attack", "marker": "", "alpha": 0.5}
                 _evidence(axes, kind, style, band=False)
         drawing.measure_axis(axes, "y", "log10_p", alpha)
-        axes.set(xscale="log", xlabel="Questions probed", xticks=probes[:: -(len(probes) // 5 + 1)])
-        axes.xaxis.set_minor_locator(NullLocator())
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        drawing.count_axis(axes, "Questions probed", probes[:: -(len(probes) // 5 + 1)])
 
     return _panels(settings, paint)
 
